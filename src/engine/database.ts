@@ -1,0 +1,53 @@
+import type { DuckDBInstance } from '@duckdb/node-api';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { Connection } from './connection';
+import { resolveLimits, type Limits, type LimitSettings } from './limits';
+
+/** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
+export class Database {
+  private readonly connections = new Set<Connection>();
+
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    readonly limits: Limits,
+    /** A private folder for temporary files, removed on close. */
+    readonly scratch: string,
+  ) {}
+
+  static async open(settings: LimitSettings = {}): Promise<Database> {
+    const [{ DuckDBInstance }, limits] = await Promise.all([import('@duckdb/node-api'), resolveLimits(settings)]);
+    await mkdir(limits.scratch, { recursive: true });
+    const scratch = await mkdtemp(resolve(limits.scratch, 'hpcnb-'));
+    const instance = await DuckDBInstance.create(':memory:', {
+      threads: String(limits.threads),
+      memory_limit: `${Math.round(limits.memory)}B`,
+      temp_directory: join(scratch, 'spill'),
+      // Pinned threads would pile every user of a shared machine onto its first cores.
+      pin_threads: 'off',
+      autoinstall_known_extensions: 'false',
+      autoload_known_extensions: 'false',
+      // The operating system already caches local files.
+      enable_external_file_cache: 'false',
+    });
+    return new Database(instance, limits, scratch);
+  }
+
+  async connect(): Promise<Connection> {
+    const native = await this.instance.connect();
+    const connection = new Connection(this, native, () => this.connections.delete(connection));
+    this.connections.add(connection);
+    await connection.use({}, (db) =>
+      db.run(`SET errors_as_json = true; SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;
+        SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0`),
+    );
+    return connection;
+  }
+
+  /** Stops whatever runs, then frees memory and scratch files. */
+  async close(): Promise<void> {
+    await Promise.all([...this.connections].map((connection) => connection.close()));
+    this.instance.closeSync();
+    await rm(this.scratch, { recursive: true, force: true });
+  }
+}

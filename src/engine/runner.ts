@@ -1,0 +1,129 @@
+import type { DuckDBResult } from '@duckdb/node-api';
+import type { Connection } from './connection';
+import type { Database } from './database';
+import { toSqlError } from './errors';
+
+export interface Progress {
+  message?: string | undefined;
+  /** From 0 to 1, where known. */
+  fraction?: number | undefined;
+}
+
+/** How a caller follows and stops a piece of work. */
+export interface Task {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+  /** Receives the statements worth showing to a user who asks what a step ran. */
+  onSql?: ((sql: string) => void) | undefined;
+}
+
+export interface Column {
+  name: string;
+  /** As written in SQL. */
+  type: string;
+}
+
+const POLL_MS = 100;
+
+/** Runs SQL for one task. Every method rejects with a SqlError, or with an AbortError once the task is stopped. */
+export class Runner {
+  private message: string | undefined;
+
+  constructor(
+    readonly connection: Connection,
+    readonly task: Task & { signal: AbortSignal },
+  ) {}
+
+  get database(): Database {
+    return this.connection.database;
+  }
+
+  /** Says what the statements that follow are doing. */
+  announce(message: string | undefined, fraction?: number): void {
+    this.message = message;
+    this.task.onProgress?.({ message, fraction });
+  }
+
+  async run(sql: string): Promise<void> {
+    await this.execute(sql, async () => (await this.connection.native.run(sql)).closeSync());
+  }
+
+  /** Like `run`, for a statement that users can ask to see. */
+  define(sql: string): Promise<void> {
+    this.task.onSql?.(sql);
+    return this.run(sql);
+  }
+
+  /** A small result to plan with. Integers become numbers, so values meant for users go another way. */
+  rows<Row>(sql: string): Promise<Row[]> {
+    return this.stream(sql, async (result) => (await result.getRowObjectsJS()).map((row) => withNumbers(row) as Row));
+  }
+
+  /** The row of a query that always has one. */
+  async row<Row>(sql: string): Promise<Row> {
+    const [row] = await this.rows<Row>(sql);
+    if (!row) throw new Error(`No row came from: ${sql}`);
+    return row;
+  }
+
+  /** The columns of a query, without running it. */
+  async columns(query: string): Promise<Column[]> {
+    const rows = await this.rows<{ column_name: string; column_type: string }>(`DESCRIBE ${query}`);
+    return rows.map((row) => ({ name: row.column_name, type: row.column_type }));
+  }
+
+  /** Computes only the chunks that `read` fetches. `read` must run no other SQL on this connection. */
+  stream<T>(sql: string, read: (result: DuckDBResult) => Promise<T>): Promise<T> {
+    return this.execute(sql, async () => {
+      const result = await this.connection.native.stream(sql);
+      try {
+        return await read(result);
+      } finally {
+        result.closeSync();
+      }
+    });
+  }
+
+  /** Runs `work` on a connection of its own, which sees this one's tables but not its temporary ones or variables. */
+  async fork<T>(work: (db: Runner) => Promise<T>, signal = this.task.signal): Promise<T> {
+    const connection = await this.database.connect();
+    try {
+      return await connection.use({ signal, onSql: this.task.onSql }, work);
+    } finally {
+      await connection.close();
+    }
+  }
+
+  private execute<T>(sql: string, call: () => Promise<T>): Promise<T> {
+    return this.connection.deferred.supply(this, sql, () => this.watch(sql, call));
+  }
+
+  private async watch<T>(sql: string, call: () => Promise<T>): Promise<T> {
+    const { signal, onProgress } = this.task;
+    const { native } = this.connection;
+    signal.throwIfAborted();
+    // DuckDB forgets an interrupt that comes before a statement starts, so it is sent until the statement ends.
+    const timer = setInterval(() => {
+      if (signal.aborted) return native.interrupt();
+      const { percentage } = native.progress;
+      onProgress?.({ message: this.message, fraction: percentage > 0 ? percentage / 100 : undefined });
+    }, POLL_MS);
+    try {
+      const value = await call();
+      signal.throwIfAborted();
+      return value;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw toSqlError(error, sql);
+    } finally {
+      clearInterval(timer);
+    }
+  }
+}
+
+function withNumbers(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number(value);
+  if (Array.isArray(value)) return value.map(withNumbers);
+  if (value?.constructor !== Object) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withNumbers(item)]));
+}

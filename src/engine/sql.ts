@@ -1,0 +1,23 @@
+/** A name as SQL, whatever characters it holds. */
+export function identifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** Text as SQL, whatever characters it holds. */
+export function literal(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function textList(items: readonly string[]): string {
+  return `[${items.map(literal).join(', ')}]`;
+}
+
+/** Files for a `read_*` function, which would take `*`, `?` and `[` in a path for a pattern. */
+export function fileList(paths: readonly string[]): string {
+  return textList(paths.map((path) => path.replace(/[*?[]/g, '[$&]')));
+}
+
+/** Select-list items, one to a line. */
+export function selectList(items: readonly string[]): string {
+  return items.join(',\n  ');
+}

@@ -1,0 +1,18 @@
+/** What a metric measures for a whole node, so that one analysis serves every format. */
+export type Role = 'power' | 'cpu' | 'memory' | 'gpu';
+
+export interface ColumnSchema {
+  name: string;
+  /** As written in SQL. */
+  type: string;
+  meaning: string;
+  unit?: string;
+  role?: Role;
+}
+
+export interface TableSchema {
+  /** The table's own name, which is also that of its file. */
+  name: string;
+  /** In file order. */
+  columns: readonly ColumnSchema[];
+}
