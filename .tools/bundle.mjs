@@ -1,9 +1,8 @@
 import { build, transform } from 'esbuild';
-import { readFileSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
-import { dist, root } from './paths.mjs';
+import { relative, sep } from 'node:path';
+import { dist, readJson, root } from './paths.mjs';
 
-const { bin } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const { bin } = readJson('package.json');
 
 const common = {
   absWorkingDir: root,
@@ -16,13 +15,13 @@ const common = {
 };
 
 /** One self-contained script for a browser. Returns its `files` and the `inputs` that went into them. */
-export async function bundleView(name, { source, format }) {
+export async function bundleView(name, { source, ...options }) {
   const { outputFiles, metafile } = await build({
     ...common,
     entryPoints: { [name]: source },
-    format,
     target: 'chrome120',
     minify: true,
+    ...options,
   });
   return { files: outputFiles, inputs: inputsOf(metafile) };
 }

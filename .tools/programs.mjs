@@ -1,0 +1,10 @@
+import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+
+/** The path of the first candidate that is installed. Each is an absolute path, or a name to look for on PATH. */
+export function findProgram(candidates) {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  return candidates
+    .flatMap((candidate) => (isAbsolute(candidate) ? candidate : folders.map((folder) => join(folder, candidate))))
+    .find((path) => existsSync(path));
+}
