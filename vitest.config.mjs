@@ -1,5 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
+const project = (name, options) => ({
+  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 120_000, hookTimeout: 120_000, ...options },
+});
+
 export default defineConfig({
-  test: { include: ['test/unit/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    projects: [
+      project('unit'),
+      // One workbench at a time: each keeps two cores busy, and packaging writes into dist.
+      project('ui', { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),
+      project('install', { fileParallelism: false, testTimeout: 300_000 }),
+    ],
+  },
 });
