@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { TableApi, TableColumn } from '../../protocol/table';
+import { SqlError } from '../errors';
+import { identifier, literal } from '../sql';
+import { refuseUnreadable } from './cells';
+import { columnAt, slot, type Relation, type Table } from './table';
+import { exactText, inertText, readText } from './text';
+
+/** Writes a view to `path`, which is replaced only once the new file is whole. */
+export async function exportView(
+  table: Table,
+  { view, columns, format }: TableApi['tableExport']['request'],
+  path: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const draft = join(dirname(path), `.hpcnb-${randomUUID()}`);
+  const chosen = columns.map((index) => ({ ...columnAt(table.columns, index), value: slot(index) }));
+  try {
+    await table.whole(view, columns, signal, (rows) => {
+      refuseUnreadable(table, columns);
+      return format === 'parquet' ? toParquet(rows, chosen, draft) : toCsv(rows, chosen, draft, format !== 'csv');
+    });
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+type Chosen = TableColumn & { value: string };
+
+async function toCsv({ db, sql }: Relation, columns: Chosen[], path: string, spreadsheet: boolean): Promise<void> {
+  const guard = (text: string): string => (spreadsheet ? inertText(text) : text);
+  const names = await readText(db, `SELECT ${columns.map(({ name }) => guard(literal(name))).join(', ')}`);
+  const items = columns.map(
+    ({ value }, index) => `${guard(exactText(value))} AS ${identifier(names[index]?.[0] || '_')}`,
+  );
+  // A spreadsheet in a locale that splits at semicolons must not find a new cell inside a value.
+  const quoted = spreadsheet ? ', FORCE_QUOTE *' : '';
+  await db.run(`COPY (SELECT ${items.join(', ')} FROM ${sql}) TO ${literal(path)} (FORMAT csv, HEADER${quoted})`);
+}
+
+async function toParquet({ db, sql }: Relation, columns: Chosen[], path: string): Promise<void> {
+  const write = (hugeAs: string): Promise<void> => {
+    const items = columns.map(({ value, type, name }) => {
+      const stored = storedType(type, hugeAs);
+      return `${stored === type ? value : `CAST(${value} AS ${stored})`} AS ${identifier(name || '_')}`;
+    });
+    return db.run(
+      `COPY (SELECT ${items.join(', ')} FROM ${sql}) TO ${literal(path)} (FORMAT parquet, COMPRESSION zstd)`,
+    );
+  };
+  try {
+    await write('DECIMAL(38,0)');
+  } catch (error) {
+    if (!(error instanceof SqlError && error.kind === 'Conversion')) throw error;
+    await write('VARCHAR');
+  }
+}
+
+/** DuckDB would write 128-bit integers as doubles, intervals in whole milliseconds, and times without their offset. */
+function storedType(type: string, hugeAs: string): string {
+  return type.replace(
+    /"(?:[^"]|"")*"|'(?:[^']|'')*'|\b(?:(U?HUGEINT)|(INTERVAL|TIME WITH TIME ZONE))\b/g,
+    (text, huge, lossy) => (huge ? hugeAs : lossy ? 'VARCHAR' : text),
+  );
+}

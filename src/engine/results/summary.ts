@@ -1,0 +1,58 @@
+import { PLAIN_VIEW, type ColumnSummary, type TableColumn } from '../../protocol/table';
+import { refuseUnreadable } from './cells';
+import { columnAt, slot, type Relation, type Table } from './table';
+import { exactText } from './text';
+
+const BINS = 16;
+const COMMONEST = 8;
+const LABEL_LENGTH = 100;
+
+type Facts = Omit<ColumnSummary, 'bars' | 'sample'> & { low: number | null; high: number | null };
+
+export function summarize(table: Table, column: number, exact: boolean, signal: AbortSignal): Promise<ColumnSummary> {
+  const read = async (rows: Relation, sample?: string): Promise<ColumnSummary> => {
+    refuseUnreadable(table, [column]);
+    return { ...(await describe(rows, columnAt(table.columns, column), slot(column))), sample };
+  };
+  return exact ? table.whole(PLAIN_VIEW, [column], signal, read) : table.sample(column, signal, read);
+}
+
+async function describe({ db, sql }: Relation, { kind, type }: TableColumn, name: string): Promise<ColumnSummary> {
+  const measure = kind === 'number' ? 'TRY_CAST(value AS DOUBLE)' : kind === 'time' ? 'epoch(value)' : 'NULL::DOUBLE';
+  // Not every nested or special type can be ordered and grouped.
+  const value = kind === 'nested' || type === 'GEOMETRY' ? exactText(name) : name;
+  const values = `(SELECT value, CASE WHEN isfinite(${measure}) THEN ${measure} END AS x
+    FROM (SELECT ${value} AS value FROM ${sql}))`;
+  const inRange = type === 'FLOAT' || type === 'DOUBLE' ? 'FILTER (NOT isnan(value))' : '';
+  const { low, high, ...facts } = await db.row<Facts>(
+    `SELECT count(*) AS rows, count(*) - count(value) AS nulls, count(DISTINCT value) AS "distinct",
+      ${label(`min(value) ${inRange}`)} AS min, ${label(`max(value) ${inRange}`)} AS max, min(x) AS low, max(x) AS high
+    FROM ${values}`,
+  );
+
+  if (low === null || high === null || low === high || facts.distinct <= COMMONEST) {
+    const order = low === null ? 'count DESC, value' : 'value';
+    const bars = await db.rows<ColumnSummary['bars'][number]>(
+      `SELECT ${label('value')} AS label, count(*) AS count FROM ${values} WHERE value IS NOT NULL
+      GROUP BY value ORDER BY ${order} LIMIT ${COMMONEST}`,
+    );
+    return { ...facts, bars };
+  }
+  // Halved, so that the widest range of doubles does not overflow.
+  const share = `(x / 2 - '${low / 2}'::DOUBLE) / '${high / 2 - low / 2 || 1}'::DOUBLE`;
+  const bins = await db.rows<{ bin: number; first: string; last: string; count: number }>(
+    `SELECT least(floor(${share} * ${BINS}), ${BINS - 1}) AS bin, count(*) AS count,
+      ${label('min(value)')} AS first, ${label('max(value)')} AS last
+    FROM ${values} WHERE x IS NOT NULL GROUP BY bin`,
+  );
+  const bars = Array.from({ length: BINS }, (_, index) => {
+    const { first = '', last = '', count = 0 } = bins.find(({ bin }) => bin === index) ?? {};
+    return { label: first === last ? first : `${first} to ${last}`, count };
+  });
+  return { ...facts, bars };
+}
+
+function label(value: string): string {
+  const text = exactText(value);
+  return `left(${text}, ${LABEL_LENGTH}) || if(length(${text}) > ${LABEL_LENGTH}, '…', '')`;
+}
