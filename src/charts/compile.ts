@@ -1,0 +1,36 @@
+import { logger, parse, Warn, type Spec } from 'vega';
+import { compile, type TopLevelSpec } from 'vega-lite';
+import { SIGNALS } from '../protocol/chart';
+import type { Json } from './json';
+import { OPEN_STEP, OPEN_WIDTH, STYLE } from './style';
+import { useUtc } from './utc';
+import type { VegaSpec } from './vega';
+
+/** The warnings by which Vega-Lite says that it leaves out something the spec asked for. */
+const IGNORED = /^(invalid|ignoring an invalid)|is not a valid|does not contain any data field/i;
+
+/** Compiles Vega-Lite to Vega, in the product's style and in UTC. */
+export function compileToVega(lite: Json): VegaSpec {
+  const refuseIgnored = logger(Warn, undefined, (_method, _level, [message]) => {
+    if (IGNORED.test(String(message))) throw new Error(String(message));
+  });
+  try {
+    const compiled = compile(lite as unknown as TopLevelSpec, { config: STYLE, logger: refuseIgnored });
+    // Some parts of the result are shared or computed, until they are written out.
+    const spec = JSON.parse(JSON.stringify(compiled.spec)) as VegaSpec;
+    spec.signals = [...Object.values(SIGNALS).map((name) => ({ name })), ...(spec.signals ?? [])];
+    useUtc(spec);
+    parse(spec as Spec, undefined, { ast: true });
+    return spec;
+  } catch (error) {
+    throw new Error(`The chart is not valid Vega-Lite: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+/** The signals that hold a width which the user left open. */
+export function openWidths(spec: VegaSpec): Record<string, number> {
+  const open = [{ name: 'width', value: spec.width }, ...spec.signals].filter(
+    ({ name, value }) => /(width|x_step)$/i.test(name) && (value === OPEN_WIDTH || value === OPEN_STEP),
+  );
+  return Object.fromEntries(open.map(({ name, value }) => [name, value as number]));
+}

@@ -1,0 +1,109 @@
+import type { Column } from '../engine/runner';
+import { identifier } from '../engine/sql';
+
+/** An SQL expression for one of the values that Vega knows: a DOUBLE, a VARCHAR or a BOOLEAN. */
+export interface Value {
+  sql: string;
+  kind: 'number' | 'text' | 'boolean';
+  /** For milliseconds, the TIMESTAMP behind them, by which DuckDB can skip row groups. */
+  timestamp?: string;
+  /** Whether it was calculated, and so can be NaN. A stored NaN is read as NULL. */
+  calculated?: boolean;
+}
+
+/** Rows in DuckDB, under the names that Vega has for their columns. */
+export interface Relation {
+  from: string;
+  where: string[];
+  columns: Map<string, Value>;
+  /** The number of rows, where it is known. */
+  size?: number | undefined;
+  /** Sorts the rows as Vega would have them. A source that is too big to copy has no order. */
+  order?: string | undefined;
+  /** How many equal rows each row stands for, after a tally. */
+  weight?: string | undefined;
+}
+
+/** SQL cannot do this exactly as Vega does. The message names the part of the spec. */
+export class Untranslatable extends Error {}
+
+const NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*\))$/;
+
+export function isTime(type: string): boolean {
+  return /^(DATE|TIMESTAMP(_\w+| WITH TIME ZONE)?)$/.test(type);
+}
+
+export function valueOfColumn({ name, type }: Column): Value {
+  const sql = identifier(name);
+  if (isTime(type)) return timeValue(`${sql}::TIMESTAMP`);
+  if (type === 'FLOAT' || type === 'DOUBLE') return { kind: 'number', sql: `nullif(${sql}::DOUBLE, 'NaN')` };
+  if (NUMBER.test(type)) return { kind: 'number', sql: `${sql}::DOUBLE` };
+  if (type === 'INTERVAL') return { kind: 'number', sql: `epoch(${sql})` };
+  return type === 'BOOLEAN' ? { kind: 'boolean', sql } : { kind: 'text', sql: `${sql}::VARCHAR` };
+}
+
+export function timeValue(timestamp: string): Value {
+  return { kind: 'number', sql: `epoch_ms(${timestamp})::DOUBLE`, timestamp };
+}
+
+export function timestampOf(value: Value): string {
+  return value.timestamp ?? `epoch_ms(try_cast(trunc(${valid(value)}) AS BIGINT))`;
+}
+
+export function double(value: number): string {
+  return `'${value}'::DOUBLE`;
+}
+
+/** The value, or NULL where Vega's statistics would pass over it. */
+export function valid(value: Value): string {
+  if (value.kind === 'text') return `nullif(${value.sql}, '')`;
+  return value.calculated ? `nullif(${value.sql}, 'NaN')` : value.sql;
+}
+
+export function column(relation: Relation, name: string, kind?: Value['kind']): Value {
+  const value = relation.columns.get(name);
+  if (!value) throw new Untranslatable(`the field "${name}"`);
+  if (kind && value.kind !== kind) throw new Untranslatable(`"${name}" as a ${kind}`);
+  return value;
+}
+
+export function withColumns(relation: Relation, added: Iterable<[string, Value]>): Relation {
+  return { ...relation, columns: new Map([...relation.columns, ...added]) };
+}
+
+export function keeping(relation: Relation, wanted: (name: string) => boolean): Relation {
+  return { ...relation, columns: new Map([...relation.columns].filter(([name]) => wanted(name))) };
+}
+
+export function filtered(relation: Relation, condition: string): Relation {
+  return { ...relation, where: [...relation.where, condition], size: undefined };
+}
+
+export function select({ from, where }: Relation, items: string[], tail = ''): string {
+  return `SELECT ${items.join(', ')} FROM ${from}${where.length ? ` WHERE ${where.join(' AND ')}` : ''} ${tail}`;
+}
+
+/**
+ * Evaluates the columns in a subquery, which `tail` ends. They are named by position there, since Vega tells
+ * `a` from `A` and DuckDB does not.
+ */
+export function nested(relation: Relation, tail = ''): Relation {
+  const { columns, order, weight, size } = relation;
+  const items = [...columns.values()].map(({ sql }, i) => `${sql} AS c${i}`);
+  return {
+    from: `(${select(relation, [...items, `${order ?? 'NULL'} AS place`, `${weight ?? 1} AS weight`], tail)})`,
+    where: [],
+    columns: new Map([...columns].map(([name, value], i) => [name, { ...value, sql: `c${i}`, timestamp: undefined }])),
+    order: order && 'place',
+    weight: weight && 'weight',
+    size,
+  };
+}
+
+/** One row for each of the rows that a tally counted. */
+export function untallied(relation: Relation): Relation {
+  const { weight } = relation;
+  if (!weight) return relation;
+  const copies = nested({ ...relation, weight: `unnest(range(${weight}::BIGINT))` });
+  return { ...copies, weight: undefined, size: undefined };
+}

@@ -1,0 +1,107 @@
+/** The parts of a compiled Vega spec that the passes read and change. */
+export interface VegaSpec extends Group {
+  data: Dataset[];
+  signals: Signal[];
+  width?: number;
+}
+
+export interface Group {
+  data?: Dataset[];
+  signals?: Signal[];
+  scales?: Scale[];
+  marks?: Mark[];
+}
+
+export interface Signal {
+  name: string;
+  value?: unknown;
+  update?: string;
+}
+
+export interface Dataset {
+  name: string;
+  source?: string;
+  transform?: Transform[];
+}
+
+export interface Transform {
+  type: string;
+  groupby?: string[];
+  [parameter: string]: unknown;
+}
+
+/** The parallel lists in which `aggregate`, `joinaggregate` and `window` name their results. */
+export interface Measures {
+  ops: string[];
+  fields: (string | null)[];
+  as: string[];
+}
+
+export interface Scale {
+  name: string;
+  type: string;
+  domain?: Domain;
+  domainRaw?: { signal: string };
+}
+
+export interface Domain {
+  data?: string;
+  field?: string;
+  fields?: (string | Domain)[];
+  sort?: boolean | { op?: string; field?: string; order?: string };
+}
+
+export interface Mark extends Group {
+  type: string;
+  name: string;
+  style?: string[];
+  clip?: unknown;
+  sort?: { field: string | string[] };
+  from?: { data?: string; facet?: Facet };
+  encode?: { update?: Record<string, Encoding | Encoding[] | undefined> };
+}
+
+export interface Facet {
+  name: string;
+  data: string;
+  groupby: string[];
+  aggregate?: Partial<Measures> & { cross?: boolean };
+}
+
+export interface Encoding {
+  scale?: string;
+  field?: unknown;
+  signal?: string;
+  value?: unknown;
+}
+
+/** A mark that draws rows, with the groups around it. */
+export interface PlacedMark {
+  mark: Mark;
+  /** The object whose `data` names the mark's rows: its own `from`, or the facet that splits them into lines. */
+  from: { data: string };
+  /** The fields that split the rows into lines. */
+  series: string[];
+  /** The spec or group in which `from.data` is read. */
+  scope: Group;
+}
+
+export function* marksIn(scope: Group): Generator<PlacedMark> {
+  for (const mark of scope.marks ?? []) {
+    const facet = mark.from?.facet;
+    if (facet?.name.startsWith('faceted_path_')) {
+      for (const path of mark.marks ?? []) yield { mark: path, from: facet, series: facet.groupby, scope };
+    } else if (mark.type === 'group') yield* marksIn(mark);
+    else if (mark.from?.data) yield { mark, from: mark.from as { data: string }, series: [], scope };
+  }
+}
+
+export function* groupsIn(scope: Group): Generator<Group> {
+  yield scope;
+  for (const mark of scope.marks ?? []) if (mark.type === 'group') yield* groupsIn(mark);
+}
+
+/** How a channel is set for valid values: the last of its rules. */
+export function encodingOf(mark: Mark, channel: string): Encoding {
+  return [mark.encode?.update?.[channel] ?? {}].flat().at(-1) ?? {};
+}

@@ -1,0 +1,46 @@
+import { tableFromIPC } from 'apache-arrow';
+import { logger, parse, View, Error as ErrorLevel, type Loader } from 'vega';
+import { expressionInterpreter } from 'vega-interpreter';
+import { SIGNALS, type ChartOutput, type TimeRange } from '../../protocol/chart';
+
+/** How a chart is shown, apart from its data. */
+export interface Look {
+  ink: string;
+  paper: string;
+  zoom: TimeRange | null;
+  /** The part of their largest value that the open widths get. */
+  stretch: number;
+}
+
+const refuse = (): Promise<never> => Promise.reject(new Error('A chart cannot load a URL.'));
+const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
+
+/** A Vega view that has not run yet. It evaluates no code and loads nothing. */
+export function createView(output: ChartOutput, look: Look, onError: (error: unknown) => void): View {
+  const view = new View(parse(output.spec, undefined, { ast: true }), {
+    expr: expressionInterpreter,
+    loader,
+    renderer: 'none',
+    // Vega logs a failure and carries on, which would leave an empty chart.
+    logger: logger(ErrorLevel, undefined, (_method, _level, [error]) => onError(error)),
+  });
+  for (const [name, base64] of Object.entries(output.data)) view.data(name, decodeRows(base64));
+  view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.paper, look.paper).signal(SIGNALS.zoom, look.zoom);
+  return setStretch(view, output, look.stretch);
+}
+
+export function setStretch(view: View, output: ChartOutput, stretch: number): View {
+  for (const [signal, largest] of Object.entries(output.widths)) view.signal(signal, largest * stretch);
+  return view;
+}
+
+export function decodeRows(base64: string): object[] {
+  const text = atob(base64);
+  const table = tableFromIPC(new Uint8Array(text.length).map((_, i) => text.charCodeAt(i)));
+  const columns = table.schema.fields.map(
+    ({ name }, i) => [name, [...(table.getChildAt(i) ?? [])] as unknown[]] as const,
+  );
+  return Array.from({ length: table.numRows }, (_, row) =>
+    Object.fromEntries(columns.map(([name, values]) => [name, values[row]])),
+  );
+}
