@@ -32,12 +32,10 @@ export class DeferredParts {
   private readonly switchedOn = new Set<string>();
   private busy = false;
 
-  register(part: string, fill: (db: Runner) => Promise<void>): void {
-    this.parts.set(part, { fill, filled: false });
-  }
-
-  clear(): void {
+  /** Sets the parts, by name, and how to fill their tables. They are filled in this order. */
+  replace(fills: Record<string, (db: Runner) => Promise<void>>): void {
     this.parts.clear();
+    for (const [part, fill] of Object.entries(fills)) this.parts.set(part, { fill, filled: false });
   }
 
   /** Runs statements that read no deferred column, without looking at their plans. */

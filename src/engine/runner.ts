@@ -94,6 +94,22 @@ export class Runner {
     }
   }
 
+  /** Makes all of `work`'s changes to the catalog, or none. */
+  async transaction<T>(work: () => Promise<T>): Promise<T> {
+    await this.connection.native.run('BEGIN').catch(() => {
+      throw new Error('A transaction is open. End it with COMMIT or ROLLBACK first.');
+    });
+    try {
+      const value = await work();
+      await this.run('COMMIT');
+      return value;
+    } catch (error) {
+      // Not through `run`, which does nothing once the task is stopped.
+      await this.connection.native.run('ROLLBACK').catch(() => undefined);
+      throw error;
+    }
+  }
+
   private execute<T>(sql: string, call: () => Promise<T>): Promise<T> {
     return this.connection.deferred.supply(this, sql, () => this.watch(sql, call));
   }

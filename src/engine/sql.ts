@@ -21,3 +21,7 @@ export function fileList(paths: readonly string[]): string {
 export function selectList(items: readonly string[]): string {
   return items.join(',\n  ');
 }
+
+export function isNumeric({ type }: { type: string }): boolean {
+  return /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))$/.test(type);
+}

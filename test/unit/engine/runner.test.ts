@@ -48,9 +48,11 @@ test('a deferred part is computed once, and only for a statement that reads it',
       SELECT n, ${needing('squares', 'square')} AS ${alias}
       FROM range(4) t(n) LEFT JOIN (FROM squares WHERE ${isSupplied('squares')}) USING (n))`);
   let fills = 0;
-  db.connection.deferred.register('squares', (db) => {
-    fills++;
-    return db.run('INSERT INTO squares SELECT range, range * range FROM range(4)');
+  db.connection.deferred.replace({
+    squares: (db) => {
+      fills++;
+      return db.run('INSERT INTO squares SELECT range, range * range FROM range(4)');
+    },
   });
   expect(await db.row('SELECT sum(n) AS total FROM numbers')).toEqual({ total: 6 });
   expect(fills).toBe(0);

@@ -1,0 +1,12 @@
+import type { TraceFormat } from './format';
+import { grafana } from './grafana/format';
+import { plainJobs, plainSamples } from './plain/format';
+import { sacct } from './sacct/format';
+import { surfLisa } from './surfLisa/format';
+
+/** The more particular formats come first. */
+export const formats: readonly TraceFormat[] = [surfLisa, sacct, plainJobs, plainSamples, grafana];
+
+export function recognise(header: string[], delimiter?: string): TraceFormat | undefined {
+  return formats.find((format) => format.recognises(header, delimiter));
+}

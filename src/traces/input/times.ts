@@ -1,0 +1,94 @@
+import type { Runner } from '../../engine/runner';
+import { identifier, literal, textList } from '../../engine/sql';
+import type { Table, Time } from '../format';
+import { orRefuse, placeOf, present } from './cells';
+
+const ZONE = literal(String.raw`:\d\d(\.\d+)?\s*([zZ]|UTC|GMT|[-+]\d\d(:?\d\d)?)$`);
+const ISO = literal(String.raw`^\d{4}[-/]\d\d?[-/]\d\d?([T ][\d:.]+)?$`);
+
+const CLOCKS = [' %H:%M:%S', ' %H:%M:%S.%f', ' %H:%M', ' %I:%M:%S %p', ' %I:%M %p'];
+const withClocks = (dates: string[]): string[] => dates.flatMap((date) => CLOCKS.map((clock) => date + clock));
+const numericDates = (order: string[]): string[] =>
+  ['%y', '%Y'].flatMap((year) => ['/', '-'].map((separator) => [...order, year].join(separator)));
+
+/** Other ways to spell a time with no zone. A column must keep to one of these families. */
+const SPELLINGS = [
+  withClocks(numericDates(['%d', '%m'])),
+  withClocks(numericDates(['%m', '%d'])),
+  withClocks([
+    '%d.%m.%y',
+    '%d.%m.%Y',
+    '%Y.%m.%d',
+    '%Y-%m-%d',
+    '%d-%b-%y',
+    '%d-%b-%Y',
+    '%d %b %Y',
+    '%d %B %Y',
+    '%b %d %Y',
+    '%B %d %Y',
+  ]),
+];
+
+/** Microseconds per unit of a count since 1970, and the counts that mean a date from 1973 to 2128. */
+const EPOCH_UNITS = [1e6, 1e3, 1, 1e-3].map((micros) => ({ micros, from: 1e14 / micros, to: 5e15 / micros }));
+
+/** Reads a column as times. With `zeroIsUnset`, an epoch of 0 is a time that has not come, as Slurm has it. */
+export async function timeColumn(db: Runner, table: Table, name: string, zeroIsUnset = false): Promise<Time> {
+  const column = identifier(name);
+  const type = table.types.get(name) ?? '';
+  if (type === 'TIMESTAMP') return { sql: column, local: true };
+  if (/TIME ZONE|TZ/.test(type)) return { sql: `make_timestamp(epoch_us(${column}))`, local: false };
+  if (/^(TIMESTAMP|DATE)/.test(type)) return { sql: `${column}::TIMESTAMP`, local: true };
+
+  const place = placeOf(table, name);
+  const isText = type === 'VARCHAR';
+  const from = `(SELECT ${isText ? present(column) : column} AS cell FROM ${table.relation}) WHERE cell IS NOT NULL`;
+  const [first] = await db.rows<{ cell: unknown; isNumber: boolean; isZoned: boolean; isIso: boolean }>(`
+    SELECT cell::VARCHAR AS cell, try_cast(cell AS DOUBLE) IS NOT NULL AS isNumber,
+      regexp_matches(cell::VARCHAR, ${ZONE}) AS isZoned, regexp_matches(cell::VARCHAR, ${ISO}) AS isIso FROM ${from} LIMIT 1`);
+  if (!first) return { sql: 'NULL::TIMESTAMP', local: undefined };
+  const checked = (value: string): string =>
+    isText ? orRefuse(value, column, place, `a time spelt like its first, ${String(first.cell)}`) : value;
+
+  if (first.isNumber) return { sql: checked(await epoch(db, from, column, place, zeroIsUnset)), local: false };
+  if (first.isZoned) {
+    const instant = `make_timestamp(epoch_us(try_cast(regexp_replace(${column}, '\\s+([-+][\\d:]+)$', '\\1') AS TIMESTAMPTZ)))`;
+    return { sql: checked(`CASE WHEN regexp_matches(${column}, ${ZONE}) THEN ${instant} END`), local: false };
+  }
+  const iso = `CASE WHEN regexp_matches(${column}, ${ISO}) THEN try_cast(${column} AS TIMESTAMP) END`;
+  return { sql: checked(first.isIso ? iso : await spelt(db, from, column, place, String(first.cell))), local: true };
+}
+
+async function epoch(db: Runner, from: string, column: string, place: string, zeroIsUnset: boolean): Promise<string> {
+  const { low, high, fractions } = await db.row<{ low: number; high: number; fractions: boolean }>(`
+    SELECT min(n) AS low, max(n) AS high, bool_or(n <> floor(n)) AS fractions FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
+  const unit = EPOCH_UNITS.find((each) => high >= each.from && high < each.to);
+  const isSpreadsheetDate = fractions && low > 30_000 && high < 60_000;
+  if ((!unit && high >= 1e8) || isSpreadsheetDate) {
+    throw new Error(
+      `${place} holds numbers up to ${high}, which are not epoch times. Write times as 2024-03-09 14:05:00.`,
+    );
+  }
+  const count = unit && zeroIsUnset ? `nullif(try_cast(${column} AS DOUBLE), 0)` : `try_cast(${column} AS DOUBLE)`;
+  // A double holds microseconds exactly, but not nanoseconds. Small counts are the seconds of a trace with no calendar.
+  if (unit?.micros === 1e-3) return `make_timestamp(nullif(try_cast(${column} AS BIGINT), 0) // 1000)`;
+  return `make_timestamp(try_cast(${count} * ${unit?.micros ?? 1e6} AS BIGINT))`;
+}
+
+async function spelt(db: Runner, from: string, column: string, place: string, first: string): Promise<string> {
+  const parse = (cell: string, family: string[]): string =>
+    `try_strptime(replace(${cell}, ',', ''), ${textList(family)})`;
+  const { counts, differ } = await db.row<{ counts: number[]; differ: boolean }>(`
+    SELECT [${SPELLINGS.map((_, index) => `count(t${index})`).join(', ')}] AS counts, bool_or(t0 <> t1) AS differ
+    FROM (SELECT ${SPELLINGS.map((family, index) => `${parse('cell', family)} AS t${index}`).join(', ')}
+      FROM (SELECT DISTINCT cell FROM ${from}))`);
+  const most = Math.max(...counts);
+  if (most === 0)
+    throw new Error(`${place} holds "${first}", which is not a time. Write times as 2024-03-09 14:05:00.`);
+  if (counts[0] === most && counts[1] === most && differ) {
+    throw new Error(
+      `${place} holds dates such as "${first}", where day and month could be either way round. Write them as 2024-03-09 14:05:00.`,
+    );
+  }
+  return parse(column, SPELLINGS[counts.indexOf(most)] ?? []);
+}

@@ -1,0 +1,111 @@
+import { stat } from 'node:fs/promises';
+import type { Runner } from '../engine/runner';
+import { literal } from '../engine/sql';
+import type { JoinedLayout, Source } from './format';
+import { openTable, recogniseInputs, type PathOptions, type Recognised } from './input/open';
+import { reconcileClocks } from './model/clocks';
+import { createJobs } from './model/jobs';
+import { createNodes } from './model/nodes';
+import { nodePower } from './model/power';
+import { createSamples, type SampleFiles } from './model/samples';
+import type { ColumnSchema } from './schema';
+
+export interface LoadOptions {
+  paths: PathOptions[];
+  /** The metric that is node power. */
+  power?: string | undefined;
+}
+
+/** What is known of a loaded trace, beyond its tables. */
+export interface Trace {
+  inputs: Recognised[];
+  /** Entries of folders that were not read. */
+  left: string[];
+  notes: string[];
+  /** A sentence on how the sides' times compare. */
+  clock: string;
+  /** SQL for a sample's node power in watts. */
+  watts: string | undefined;
+  sampleSchema: readonly ColumnSchema[];
+  sampleFiles: SampleFiles | undefined;
+  joinedLayout: JoinedLayout | undefined;
+}
+
+/** The views that `load` made, which the next one replaces. */
+const MARK = 'Made by the load step';
+
+/** Reads files into `jobs`, `allocations`, `nodes` and `samples`, in place of any that were loaded before. */
+export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace> {
+  const { inputs, left } = await recogniseInputs(db, options.paths);
+  const earlier = await db.rows<{ name: string }>(
+    `SELECT view_name AS name FROM duckdb_views() WHERE comment = '${MARK}'`,
+  );
+  for (const { name } of earlier) await db.run(`DROP VIEW ${name}`);
+  await db.run('DROP SCHEMA IF EXISTS hpcnb CASCADE; CREATE SCHEMA hpcnb');
+
+  const sources: Source[] = [];
+  const ownTables = new Map<string, string[]>();
+  for (const [index, recognised] of inputs.entries()) {
+    const { input, format } = recognised;
+    db.announce(`Reading ${input.path}`);
+    const table = await openTable(db, recognised, `hpcnb.input_${index + 1}`);
+    sources.push(await format.map(db, table));
+    const name = format.ownName?.(input.header);
+    if (name) ownTables.set(name, [...(ownTables.get(name) ?? []), `FROM ${table.relation}`]);
+  }
+  const clock = await reconcileClocks(db, sources);
+
+  db.announce('Mapping onto the common model');
+  const sampleSources = sources.filter((source) => source.holds === 'samples');
+  const samples = await createSamples(db, sampleSources);
+  const merges = await createJobs(
+    db,
+    sources.filter((source) => source.holds === 'jobs'),
+    samples.columns,
+  );
+  await createNodes(
+    db,
+    sources.filter((source) => source.holds === 'nodes'),
+  );
+
+  const publish = (name: string, query: string): Promise<void> =>
+    db.run(`CREATE OR REPLACE VIEW ${name} AS ${query}; COMMENT ON VIEW ${name} IS '${MARK}'`);
+  for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`);
+  for (const [name, selects] of ownTables) await publish(name, selects.join(' UNION ALL BY NAME '));
+  await publish('sources', await describeSources(db, inputs, sources, [...ownTables.values()].flat()));
+
+  const sampleSchema = sampleSources.flatMap(({ schema }) => schema ?? []);
+  const [format, ...otherFormats] = new Set(inputs.map((each) => each.format));
+  const hasBothSides = ['jobs', 'samples'].every((side) => sources.some(({ holds }) => holds === side));
+  return {
+    inputs,
+    left,
+    notes: [
+      ...sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`)),
+      ...merges,
+    ],
+    clock,
+    watts: nodePower(await db.columns('FROM hpcnb.samples'), sampleSchema, options.power),
+    sampleSchema,
+    sampleFiles: samples.files,
+    joinedLayout: hasBothSides && otherFormats.length === 0 ? format?.joinedLayout : undefined,
+  };
+}
+
+/** A query with a row per input. Text that only the model needed is counted and freed. */
+async function describeSources(db: Runner, inputs: Recognised[], sources: Source[], kept: string[]): Promise<string> {
+  const rows: string[] = [];
+  for (const [index, { holds, table }] of sources.entries()) {
+    const { input, relation, types } = table;
+    let count = `(SELECT count(*) FROM ${relation})`;
+    if (input.text && !kept.includes(`FROM ${relation}`)) {
+      count = String((await db.row<{ n: number }>(`SELECT ${count} AS n`)).n);
+      await db.run(`DROP TABLE ${relation}; DROP TABLE IF EXISTS ${relation}_cells`);
+    }
+    const sizes = await Promise.all(input.files.map(async (file) => (await stat(file)).size));
+    const bytes = sizes.reduce((total, size) => total + size, 0);
+    rows.push(`SELECT '${holds}' AS holds, ${literal(inputs[index]?.format.name ?? '')} AS format, ${count}::BIGINT AS "rows",
+      ${types.size} AS "columns", ${input.files.length} AS files, ${bytes}::BIGINT AS bytes, ${literal(input.path)} AS path`);
+  }
+  return rows.join('\nUNION ALL\n');
+}

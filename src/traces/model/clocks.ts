@@ -1,0 +1,39 @@
+import type { Runner } from '../../engine/runner';
+import { literal } from '../../engine/sql';
+import type { Source, Time } from '../format';
+
+/** Checks that the sources' times can be compared, and says how they are. Zones are never guessed. */
+export async function reconcileClocks(db: Runner, sources: Source[]): Promise<string> {
+  for (const zone of new Set(sources.flatMap(({ table }) => table.input.timezone ?? []))) await checkZone(db, zone);
+
+  const having = (test: (time: Time, zone: string | undefined) => boolean): string[] =>
+    sources
+      .filter(({ times = {}, table }) => Object.values<Time>(times).some((time) => test(time, table.input.timezone)))
+      .map(({ table }) => table.input.path);
+  const unknown = having(({ local }, zone) => local === true && !zone);
+  const known = having(({ local }, zone) => local === false || (local === true && !!zone));
+  if (unknown.length === 0) return 'Times are in UTC.';
+  if (known.length === 0) return 'No file names its time zone, so all are taken to share one clock.';
+  throw new Error(
+    `The times in ${unknown.join(' and ')} name no time zone, while those in ${known.join(' and ')} do. ` +
+      'Say which zone they are in with the option timezone, as in "timezone: America/Chicago" ' +
+      '(on the command line, --set timezone=America/Chicago).',
+  );
+}
+
+async function checkZone(db: Runner, zone: string): Promise<void> {
+  // Abbreviations are refused: CST is Chicago, Shanghai or Havana, and says nothing of summer time.
+  const isName = zone.includes('/') || /^(UTC|GMT)$/i.test(zone);
+  const found =
+    isName && (await db.rows(`FROM pg_timezone_names() WHERE lower(name) = lower(${literal(zone)})`)).length > 0;
+  if (!found)
+    throw new Error(`"${zone}" is not a time zone. Use a name such as UTC, Europe/Amsterdam or America/Chicago.`);
+}
+
+/** The time in UTC where the zone is known, and otherwise as written. */
+export function inModelClock(time: Time | undefined, { table }: Source): string {
+  const zone = table.input.timezone;
+  if (!time) return 'NULL::TIMESTAMP';
+  if (!time.local || !zone || /^UTC$/i.test(zone)) return time.sql;
+  return `make_timestamp(epoch_us(timezone(${literal(zone)}, ${time.sql})))`;
+}

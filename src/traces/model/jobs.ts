@@ -1,0 +1,71 @@
+import type { Runner } from '../../engine/runner';
+import { selectList } from '../../engine/sql';
+import type { JobField, JobSource } from '../format';
+import { inModelClock } from './clocks';
+import { aliased, JOINED_COLUMNS, Names } from './names';
+
+const TYPES: Record<JobField, string> = {
+  job_id: 'VARCHAR',
+  state: 'VARCHAR',
+  user: 'VARCHAR',
+  account: 'VARCHAR',
+  partition: 'VARCHAR',
+  node_count: 'INTEGER',
+  cores: 'INTEGER',
+  gpus: 'INTEGER',
+  host_list: 'VARCHAR',
+};
+
+/** Makes `jobs` and `allocations`, and gives notes on what was merged. `sampleColumns` are names that jobs may not take. */
+export async function createJobs(db: Runner, sources: JobSource[], sampleColumns: string[]): Promise<string[]> {
+  const names = new Names('job_', [...JOINED_COLUMNS, ...sampleColumns], sources);
+  const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
+  // Exports whose periods overlap list a job twice, at first still running.
+  const mayRepeat = sources.length > 1 || sources.some(({ uniqueIds }) => uniqueIds);
+  const latest = `
+  QUALIFY rank() OVER (PARTITION BY job_id, submit_time, start_time, host_list
+    ORDER BY state = 'RUNNING', end_time DESC, hpcnb_elapsed DESC, hpcnb_record) = 1`;
+
+  await db.define(`CREATE TABLE hpcnb.runs AS
+SELECT row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state)::INTEGER AS run_id,
+  * EXCLUDE (hpcnb_record)
+FROM (FROM (${records || NO_RECORDS})${mayRepeat ? latest : ''})`);
+  await db.define('CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed) FROM hpcnb.runs');
+
+  await db.define(`CREATE TABLE hpcnb.allocations AS
+SELECT run_id, job_id, unnest(hosts) AS node, start_time,
+  coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time,
+  cores / len(hosts) AS cores, gpus / len(hosts) AS gpus
+FROM (
+  SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, expand_hosts(host_list) AS listed,
+    CASE WHEN len(listed) > 1 THEN list_distinct(listed) ELSE listed END AS hosts
+  FROM hpcnb.runs
+  WHERE start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND state = 'RUNNING'))`);
+
+  if (!mayRepeat) return [];
+  const read = sources.map(({ from }) => `(SELECT count(*) FROM ${from})`).join(' + ');
+  const { repeats } = await db.row<{ repeats: number }>(`SELECT ${read} - count(*) AS repeats FROM hpcnb.runs`);
+  return repeats > 0 ? [`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`] : [];
+}
+
+const NO_RECORDS = `SELECT ${modelColumns({}, () => 'NULL::TIMESTAMP').join(', ')}, 0 AS hpcnb_elapsed, 0 AS hpcnb_record LIMIT 0`;
+
+function modelColumns(fields: JobSource['fields'], time: (name: keyof JobSource['times']) => string): string[] {
+  const field = (name: JobField): string => aliased(`(${fields[name] ?? 'NULL'})::${TYPES[name]}`, name);
+  const [id = '', ...rest] = (Object.keys(TYPES) as JobField[]).map(field);
+  return [
+    id,
+    ...(['submit_time', 'start_time', 'end_time'] as const).map((name) => aliased(time(name), name)),
+    ...rest,
+  ];
+}
+
+function selectRecords(source: JobSource, index: number, names: Names): string {
+  const columns = [
+    ...modelColumns(source.fields, (name) => inModelClock(source.times[name], source)),
+    ...names.select(source.others),
+    `(${source.elapsed ?? 'NULL'})::DOUBLE AS hpcnb_elapsed`,
+    `${index}::BIGINT * 10_000_000_000${source.uniqueIds ? ' + row_number() OVER ()' : ''} AS hpcnb_record`,
+  ];
+  return `SELECT ${selectList(columns)}\nFROM ${source.from}`;
+}

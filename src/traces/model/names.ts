@@ -1,0 +1,63 @@
+import { identifier } from '../../engine/sql';
+import type { Mapped } from '../format';
+
+export const JOB_COLUMNS = [
+  'run_id',
+  'job_id',
+  'submit_time',
+  'start_time',
+  'end_time',
+  'state',
+  'user',
+  'account',
+  'partition',
+  'node_count',
+  'cores',
+  'gpus',
+  'host_list',
+];
+
+/** Every name that the model uses in `job_samples`, where the columns of both sides meet. */
+export const JOINED_COLUMNS = [...JOB_COLUMNS, 'node', 'timestamp', 'jobs_on_node', 'share'];
+
+/** Gives columns of a source their names in the model. One name gets one answer, in any letter case. */
+export class Names {
+  private readonly given = new Map<string, string>();
+  private readonly reserved: Set<string>;
+  private readonly own: Set<string>;
+
+  constructor(
+    private readonly prefix: string,
+    reserved: string[],
+    sources: { others: Mapped[] }[],
+  ) {
+    this.reserved = new Set(reserved.map((name) => name.toLowerCase()));
+    this.own = new Set(sources.flatMap(({ others }) => others.map(({ name }) => name.toLowerCase())));
+    for (const { name } of sources.flatMap(({ others }) => others)) this.of(name);
+  }
+
+  get all(): string[] {
+    return [...this.given.values()];
+  }
+
+  select(columns: Mapped[]): string[] {
+    return columns.map(({ name, sql }) => aliased(sql, this.of(name)));
+  }
+
+  private of(source: string): string {
+    const key = source.toLowerCase();
+    let name = this.given.get(key);
+    if (name === undefined) {
+      name = source;
+      while (this.reserved.has(name.toLowerCase()) || (name !== source && this.own.has(name.toLowerCase()))) {
+        name = this.prefix + name;
+      }
+      this.given.set(key, name);
+    }
+    return name;
+  }
+}
+
+export function aliased(sql: string, name: string): string {
+  return sql === identifier(name) ? sql : `${sql} AS ${identifier(name)}`;
+}

@@ -1,0 +1,107 @@
+import type { Runner } from '../../engine/runner';
+import { identifier, textList } from '../../engine/sql';
+import type { JobField, JobSource, Table } from '../format';
+import { NO_HOSTS } from '../hostlist';
+import { findColumn, present, typedColumns } from '../input/cells';
+import { timeColumn } from '../input/times';
+
+const TEXTS = {
+  job_id: 'job_id job id slurm_id job_id_raw',
+  user: 'user user_name',
+  account: 'account',
+  partition: 'partition queue',
+};
+const COUNTS = {
+  node_count: 'node_count nnodes num_nodes alloc_nodes',
+  cores: 'cores ncpus alloc_cpus cpus num_cores num_cpus',
+  gpus: 'gpus ngpus num_gpus',
+};
+const TIMES = {
+  submit_time: 'submit_time submit submit_date submitted',
+  start_time: 'start_time start start_date started',
+  end_time: 'end_time end end_date ended finish_time',
+};
+const STATE = 'state job_state status';
+const HOSTS = 'node_list host_list nodes hosts node host hostname';
+
+/** Slurm's short codes, and the other spelling of one word. */
+const STATE_WORDS = {
+  CD: 'COMPLETED',
+  CG: 'COMPLETING',
+  CA: 'CANCELLED',
+  CANCELED: 'CANCELLED',
+  F: 'FAILED',
+  NF: 'NODE_FAIL',
+  OOM: 'OUT_OF_MEMORY',
+  PD: 'PENDING',
+  PR: 'PREEMPTED',
+  R: 'RUNNING',
+  TO: 'TIMEOUT',
+};
+
+export function isJobTable(header: string[]): boolean {
+  return [TEXTS.job_id, TIMES.start_time, TIMES.end_time].every((names) => findColumn(header, names));
+}
+
+/** `CANCELLED by 5012` gives CANCELLED. */
+export function slurmState(cell: string): string {
+  return `upper(split_part(${cell}, ' ', 1))`;
+}
+
+/** Takes the braces off a PostgreSQL array, and gives an empty list for a job that never got a node. */
+export function hostList(cell: string): string {
+  return `CASE WHEN ${cell} IN ${textList(NO_HOSTS)} THEN '' ELSE trim(${cell}, '{}') END`;
+}
+
+/** Maps the columns of a job table by their usual names. `given` holds the fields that the caller reads itself. */
+export async function mapJobTable(db: Runner, table: Table, given: JobSource['fields'] = {}): Promise<JobSource> {
+  const unused = new Set(table.types.keys());
+  const take = (names: string): string | undefined => {
+    const column = findColumn(unused, names);
+    if (column) unused.delete(column);
+    return column;
+  };
+  const text = (column: string): string => `${identifier(column)}::VARCHAR`;
+
+  const fields: JobSource['fields'] = {};
+  for (const [field, names] of Object.entries(TEXTS)) {
+    const column = take(names);
+    if (column) fields[field as JobField] = text(column);
+  }
+  const state = take(STATE);
+  if (state) {
+    const words = Object.entries(STATE_WORDS).map(([code, word]) => `WHEN '${code}' THEN '${word}'`);
+    fields.state = `CASE ${slurmState(text(state))} ${words.join(' ')} ELSE ${slurmState(text(state))} END`;
+  }
+
+  const nodesIsCount = await holdsCounts(db, table, findColumn(unused, 'nodes'));
+  for (const [field, names] of Object.entries(COUNTS)) {
+    const column = take(field === 'node_count' && nodesIsCount ? `${names} nodes` : names);
+    if (!column || field in given) continue;
+    fields[field as JobField] = (await typedColumns(db, table, [column], 'numbers'))[0]?.sql;
+  }
+  const hosts = take(HOSTS);
+  if (hosts) {
+    // Lists come as Parquet lists, or as the text that Python and JSON make of them.
+    const unbracketed = String.raw`regexp_replace(translate(${text(hosts)}, '''"', ''), '^\[(|[^\d].*)\]$', '\1')`;
+    const isList = table.types.get(hosts)?.endsWith('[]');
+    fields.host_list = hostList(isList ? `array_to_string(${identifier(hosts)}, ',')` : present(unbracketed));
+  }
+
+  const times: JobSource['times'] = {};
+  for (const [field, names] of Object.entries(TIMES)) {
+    const column = take(names);
+    if (column) times[field as keyof typeof TIMES] = await timeColumn(db, table, column, true);
+  }
+  const others = await typedColumns(db, table, [...unused], 'anything');
+  return { holds: 'jobs', table, from: table.relation, fields: { ...fields, ...given }, times, others };
+}
+
+/** Some sites list hosts under `nodes`, and others count them. */
+async function holdsCounts(db: Runner, table: Table, column: string | undefined): Promise<boolean> {
+  if (!column) return false;
+  const { counts } = await db.row<{ counts: boolean | null }>(
+    `SELECT bool_and(regexp_full_match(${present(`${identifier(column)}::VARCHAR`)}, '\\d+(\\.0)?')) AS counts FROM ${table.relation}`,
+  );
+  return counts === true;
+}

@@ -1,0 +1,57 @@
+import { identifier } from '../../engine/sql';
+import type { JobSource, Table, TraceFormat } from '../format';
+import { findColumn, orRefuse, placeOf } from '../input/cells';
+import { isJobTable, mapJobTable } from '../plain/jobs';
+
+/** The output of `sacct -P` or `sacct -p`. */
+export const sacct: TraceFormat = {
+  name: 'sacct',
+  unquotedWith: '|',
+  ownName: () => 'sacct',
+  // The same columns saved by a spreadsheet still have steps among their rows.
+  recognises: (header) => isJobTable(header) && header.some((name) => /^JobID(Raw)?$/i.test(name)),
+
+  async map(db, table) {
+    const column = (names: string): string | undefined => findColumn(table.types.keys(), names);
+    const isStep = `contains(${identifier(column('JobID JobIDRaw') ?? '')}::VARCHAR, '.')`;
+    const jobs: Table = { ...table, relation: `(FROM ${table.relation} WHERE ${isStep} IS NOT TRUE)` };
+    const { steps } = await db.row<{ steps: number }>(
+      `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,
+    );
+
+    const fields: JobSource['fields'] = {};
+    const [nodes, cores, tres] = ['NNodes AllocNodes', 'NCPUS AllocCPUS', 'AllocTRES'].map(column);
+    if (nodes) fields.node_count = count(table, nodes);
+    if (cores) fields.cores = count(table, cores);
+    if (tres) fields.gpus = gpus(identifier(tres));
+    const [raw, clock] = ['ElapsedRaw', 'Elapsed'].map(column);
+    return {
+      ...(await mapJobTable(db, jobs, fields)),
+      table,
+      uniqueIds: true,
+      elapsed: raw ? `try_cast(${identifier(raw)} AS BIGINT)` : clock && seconds(identifier(clock)),
+      notes:
+        steps > 0 ? [`${steps.toLocaleString('en')} rows are job steps, not jobs; they are in the table sacct.`] : [],
+    };
+  },
+};
+
+/** Without `--noconvert`, sacct shortens 1024 to 1K. */
+function count(table: Table, name: string): string {
+  const cell = `${identifier(name)}::VARCHAR`;
+  const value = `try_cast(rtrim(${cell}, 'K') AS DOUBLE) * CASE WHEN ends_with(${cell}, 'K') THEN 1024 ELSE 1 END`;
+  return orRefuse(value, cell, placeOf(table, name), 'a count');
+}
+
+/** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */
+function gpus(tres: string): string {
+  return String.raw`CASE WHEN ${tres} IS NOT NULL THEN coalesce(
+    try_cast(regexp_extract(${tres}, '(?:^|,)gres/gpu=(\d+)', 1) AS BIGINT),
+    list_sum(regexp_extract_all(${tres}, '(?:^|,)gres/gpu:[^=,]+=(\d+)', 1)::BIGINT[]), 0) END`;
+}
+
+/** `[D-]HH:MM:SS`. */
+function seconds(duration: string): string {
+  return String.raw`try_cast('0' || regexp_extract(${duration}, '^(\d+)-', 1) AS BIGINT) * 86400
+    + epoch(try_cast(regexp_extract(${duration}, '\d+:\d\d:\d\d$') AS INTERVAL))`;
+}
