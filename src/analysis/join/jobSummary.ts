@@ -1,0 +1,36 @@
+import { isSupplied, needing, needingAlias } from '../../engine/deferred';
+import type { Runner } from '../../engine/runner';
+import { identifier, isNumeric, selectList } from '../../engine/sql';
+import { COVERAGE, ENERGY, priced } from '../energy/energy';
+import { bucketed, matches } from './match';
+import type { JoinOptions } from './options';
+
+export async function createJobSummary(db: Runner, options: JoinOptions, bucket: number): Promise<void> {
+  const metrics = (await db.columns('FROM hpcnb.samples')).filter(
+    (column) => isNumeric(column) && column.name !== 'id',
+  );
+  const statistics = metrics.flatMap(({ name }) => {
+    const value = `reading.${identifier(name)}`;
+    // DuckDB adds up runs of one group at a time, but not inside avg().
+    return [
+      `sum(${value}) / count(${value}) AS ${identifier(`${name}_mean`)}`,
+      `max(${value}) AS ${identifier(`${name}_max`)}`,
+    ];
+  });
+  const [coverage, energy] = [needingAlias(COVERAGE, 'value'), needingAlias(ENERGY, 'kwh')];
+  await db.define(`CREATE OR REPLACE VIEW job_summary AS
+SELECT run_id, job_id, coalesce(matched.samples, 0) AS samples, ${coverage} AS coverage, ${energy} AS energy_kwh,
+  ${selectList([...(metrics.length > 0 ? ['matched.* EXCLUDE (run_id, samples)'] : []), ...priced(energy, options)])}
+FROM (
+  SELECT run_id, job_id,
+    ${needing(COVERAGE, 'coverage')} AS ${coverage},
+    ${needing(ENERGY, 'kwh')} AS ${energy}
+  FROM (SELECT run_id, job_id FROM hpcnb.jobs)
+  LEFT JOIN (FROM hpcnb.job_coverage WHERE ${isSupplied(COVERAGE)}) USING (run_id)
+  LEFT JOIN (FROM hpcnb.job_energy WHERE ${isSupplied(ENERGY)}) USING (run_id))
+LEFT JOIN (
+SELECT ${selectList(['span.run_id', 'count(*) AS samples', ...statistics])}
+FROM hpcnb.samples reading JOIN (${bucketed('hpcnb.spans', bucket)}) span
+ON ${matches('reading', 'span', bucket)}
+GROUP BY span.run_id) matched USING (run_id)`);
+}

@@ -1,0 +1,37 @@
+import type { Runner } from '../../engine/runner';
+import { COVERAGE, createEnergy, ENERGY, Meter } from '../energy/energy';
+import { createJobSamples, fillShares, joinedColumns, SHARES, type JoinedColumn } from './jobSamples';
+import { createJobSummary } from './jobSummary';
+import type { JoinOptions, TraceFacts } from './options';
+import { createReport, fillReport, REPORT } from './report';
+import { chooseBucket, createSpans } from './spans';
+
+export interface Join {
+  options: JoinOptions;
+  /** The bucket width for `hpcnb.spans`, in microseconds. */
+  bucket: number;
+  /** The columns of `job_samples`. */
+  columns: JoinedColumn[];
+  /** How to compute the costly columns, for the connection to call on first use. */
+  deferred: Record<string, (db: Runner) => Promise<void>>;
+}
+
+/** Makes the views that join the loaded jobs and samples. No sample is read until one of them is. */
+export async function createJoin(db: Runner, options: JoinOptions, facts: TraceFacts): Promise<Join> {
+  await createSpans(db, options);
+  const bucket = await chooseBucket(db, 'hpcnb.spans');
+  const columns = await joinedColumns(db);
+  await createJobSamples(db, columns, bucket);
+  await createEnergy(db, options);
+  await createJobSummary(db, options, bucket);
+  await createReport(db);
+
+  const meter = new Meter(options, facts.watts, bucket);
+  const deferred: Join['deferred'] = {
+    [SHARES]: (db) => fillShares(db, options.split),
+    [ENERGY]: (db) => meter.fillEnergy(db),
+    [COVERAGE]: (db) => meter.fillCoverage(db),
+    [REPORT]: (db) => fillReport(db, options, facts, bucket),
+  };
+  return { options, bucket, columns, deferred };
+}

@@ -1,0 +1,32 @@
+export const SPLITS = ['cores', 'gpus', 'equal', 'capacity'] as const;
+
+/** How the jobs on a node divide it. */
+export type Split = (typeof SPLITS)[number];
+
+export interface JoinOptions {
+  /** Whether a sample at a job's very end is the job's. */
+  end: 'excluded' | 'included';
+  /** Whether to join every job that overlaps the telemetry, or only those wholly inside the period that both sides cover. */
+  jobs: 'overlapping' | 'inside';
+  split: Split;
+  /** The cores of nodes that no hardware table describes. */
+  node_cores?: number | undefined;
+  /** Money per kWh. */
+  price?: number | undefined;
+  /** Kilograms of CO2 per kWh. */
+  grid_factor?: number | undefined;
+}
+
+export const RULES = {
+  default: { end: 'excluded', jobs: 'overlapping' },
+  /** The rule behind the SURF Lisa study's joined table. */
+  published: { end: 'included', jobs: 'inside' },
+} as const satisfies Record<string, Partial<JoinOptions>>;
+
+/** What the join needs to know of a trace, beyond its tables. */
+export interface TraceFacts {
+  /** A sentence on how the sides' times compare. */
+  clock: string;
+  /** SQL for a sample's node power in watts. */
+  watts: string | undefined;
+}

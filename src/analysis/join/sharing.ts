@@ -1,0 +1,48 @@
+import type { Split } from './options';
+
+/*
+ * Who shares a node is worked out on the allocations alone. Each node's time is cut at every start and end into
+ * segments, within which the jobs present do not change.
+ */
+
+/** Whole billionths, so that running sums return to exactly zero. */
+const weight = (column: string): string => `(${column} * 1e9)::BIGINT`;
+export const WEIGHT_PER_CORE = 1e9;
+
+/** A query for the segments of some spans, with totals over the jobs present. */
+export function segments(spans: string): string {
+  const changes = {
+    jobs: '1',
+    core_weight: `coalesce(${weight('cores')}, 0)`,
+    without_cores: `(coalesce(${weight('cores')}, 0) <= 0)::INTEGER`,
+    gpu_weight: `coalesce(${weight('gpus')}, 0)`,
+    without_gpus: '(gpus IS NULL)::INTEGER',
+  };
+  return `SELECT node, row_number() OVER timeline AS segment, moment AS from_time, lead(moment) OVER timeline AS until_time,
+  ${Object.keys(changes)
+    .map((name) => `(sum(${name}) OVER timeline)::BIGINT AS ${name}`)
+    .join(',\n  ')}
+FROM (
+  SELECT node, CASE sign WHEN 1 THEN from_time ELSE until_time END AS moment,
+    ${Object.entries(changes)
+      .map(([name, change]) => `sum(sign * ${change})::BIGINT AS ${name}`)
+      .join(',\n    ')}
+  FROM ${spans}, (VALUES (1), (-1)) edges(sign) WHERE from_time < until_time GROUP BY ALL)
+WINDOW timeline AS (PARTITION BY node ORDER BY moment ROWS UNBOUNDED PRECEDING)`;
+}
+
+/** A query with a row for each span in each of its segments, and the span's share there. Shares add up to 1. */
+export function pieces(spans: string, segmentTable: string, split: Split): string {
+  const rules = [
+    split === 'gpus' && `WHEN without_gpus = 0 AND gpu_weight > 0 THEN ${weight('gpus')} / gpu_weight`,
+    split !== 'equal' && `WHEN without_cores = 0 THEN ${weight('cores')} / core_weight`,
+  ].filter(Boolean);
+  return `SELECT allocation, run_id, node, segment, from_time, until_time, jobs::INTEGER AS jobs_on_node,
+  ${rules.length > 0 ? `CASE ${rules.join(' ')} ELSE 1 / jobs END` : '1 / jobs'} AS share
+FROM (
+  SELECT allocation, run_id, span.node, cores, gpus, unnest(range(opening.segment, closing.segment)) AS segment
+  FROM ${spans} span
+  JOIN ${segmentTable} opening ON opening.node = span.node AND opening.from_time = span.from_time
+  JOIN ${segmentTable} closing ON closing.node = span.node AND closing.from_time = span.until_time)
+JOIN ${segmentTable} USING (node, segment)`;
+}
