@@ -1,0 +1,76 @@
+import { parseArgs } from 'node:util';
+import { version } from '../../package.json';
+import { UsageError, type Invocation } from './invocation';
+
+const USAGE = `Join cluster job logs with node telemetry.
+
+  hpcnb run NOTEBOOK [--param NAME=VALUE]... [--html FILE]   run every cell
+  hpcnb query SQL [PATH...]                                  the last statement's rows, as CSV
+  hpcnb integrate PATH... --out DIR                          the join, as sorted Parquet parts
+
+Each PATH is a file or folder of jobs or samples, or demo:surf-lisa for a synthetic trace.
+
+  --set KEY=VALUE   an option of load, join or export, such as timezone=America/Chicago
+  --threads N       default: the cores that the process may use, at most 8
+  --memory SIZE     such as 4GB; default: half of what the process may use, at most 8GiB
+  --scratch DIR     for temporary files; default: the system's temporary folder
+  --help, --version
+`;
+
+const OPTIONS = {
+  param: { type: 'string', multiple: true },
+  html: { type: 'string' },
+  out: { type: 'string' },
+  set: { type: 'string', multiple: true },
+  threads: { type: 'string' },
+  memory: { type: 'string' },
+  scratch: { type: 'string' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean' },
+} as const;
+
+interface Command {
+  /** Besides the limits, which every command takes. */
+  options: string[];
+  load(): Promise<{ main: (invocation: Invocation) => Promise<void> }>;
+}
+
+const COMMANDS: Record<string, Command> = {
+  run: { options: ['param', 'html', 'set'], load: () => import('./run') },
+  query: { options: ['set'], load: () => import('./query') },
+  integrate: { options: ['out', 'set'], load: () => import('./integrate') },
+};
+
+async function main(signal: AbortSignal): Promise<void> {
+  // SQL may start with a comment, which is no option.
+  const args = process.argv.slice(2).map((arg) => (/^--\s/.test(arg) ? ` ${arg}` : arg));
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { help, version: wantsVersion, threads, memory, scratch, ...options } = values;
+  if (help || wantsVersion) return void process.stdout.write(help ? USAGE : `${version}\n`);
+
+  const [name = '', ...operands] = positionals;
+  const command = Object.hasOwn(COMMANDS, name) && COMMANDS[name];
+  if (!command) throw new UsageError(name ? `There is no command "${name}".` : USAGE);
+  const stray = Object.keys(options).find((option) => !command.options.includes(option));
+  if (stray) throw new UsageError(`hpcnb ${name} does not take --${stray}.`);
+  const limits = { threads: threads === undefined ? undefined : Number(threads), memory, scratch };
+  await (await command.load()).main({ ...options, operands, limits, signal });
+}
+
+const controller = new AbortController();
+// Once only: a second Ctrl+C ends the process at once.
+process.once('SIGINT', () => controller.abort(130));
+process.once('SIGTERM', () => controller.abort(143));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => controller.abort(error.code === 'EPIPE' ? 0 : error));
+
+main(controller.signal).catch((thrown: NodeJS.ErrnoException) => {
+  const error = controller.signal.aborted ? (controller.signal.reason as number | NodeJS.ErrnoException) : thrown;
+  if (typeof error === 'number') {
+    if (error !== 0) console.error('Stopped.');
+    process.exitCode = error;
+    return;
+  }
+  const isUsage = error instanceof UsageError || !!error.code?.startsWith('ERR_PARSE_ARGS');
+  console.error(error.message === USAGE ? USAGE : `hpcnb: ${error.message}${isUsage ? '\nSee hpcnb --help.' : ''}`);
+  process.exitCode = isUsage ? 2 : 1;
+});

@@ -1,0 +1,23 @@
+import { writeCsv } from '../engine/csv';
+import { PlacedError } from '../engine/errors';
+import { eachStatement } from '../notebook/sql/run';
+import { UsageError, type Invocation } from './invocation';
+import { loadPaths, placed, print, settingsOf, withSession } from './shell';
+
+export async function main(invocation: Invocation): Promise<void> {
+  const [text, ...paths] = invocation.operands;
+  if (text === undefined) throw new UsageError('hpcnb query needs SQL.');
+  const settings = settingsOf(invocation, ['load', 'join']);
+  const folder = process.cwd();
+  await withSession(invocation, { folder }, (session, task) =>
+    session.connection.use(task, async (db) => {
+      if (paths.length > 0) await loadPaths(session, db, paths, settings);
+      db.announce(undefined);
+      await eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql))).catch(
+        (error: unknown) => {
+          throw error instanceof PlacedError ? new Error(placed(error, 'SQL', text, 1)) : error;
+        },
+      );
+    }),
+  );
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { PlacedError } from '../engine/errors';
+import type { Runner, Task } from '../engine/runner';
+import { Session, type SessionOptions } from '../notebook/session';
+import { loadNotes } from '../notebook/steps/messages';
+import { joinOptions, loadOptions, OPTIONS, type Settings } from '../notebook/steps/options';
+import { pairs, UsageError, type Invocation } from './invocation';
+import { ProgressLine } from './progress';
+
+const progress = new ProgressLine(process.stderr);
+
+/** Writes results, as fast as their reader takes them. */
+export async function print(text: string): Promise<void> {
+  progress.clear();
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+export function tell(message: string): void {
+  progress.clear();
+  console.error(message);
+}
+
+export async function withSession(
+  invocation: Invocation,
+  options: SessionOptions,
+  work: (session: Session, task: Task) => Promise<void>,
+): Promise<void> {
+  const session = await Session.open({ ...options, limits: invocation.limits });
+  try {
+    await work(session, { signal: invocation.signal, onProgress: (state) => progress.show(state) });
+  } finally {
+    progress.clear();
+    await session.close();
+  }
+}
+
+/** Hands each `--set` to the step that has such an option. */
+export function settingsOf({ set }: Invocation, steps: (keyof Settings)[]): Settings {
+  const settings: Settings = { load: {}, join: {}, export: {} };
+  const keysOf = (step: keyof Settings): string[] =>
+    Object.keys(OPTIONS[step]).filter((key) => key !== 'paths' && key !== 'to');
+  for (const [key, value] of pairs('--set', set)) {
+    const step = steps.find((each) => keysOf(each).includes(key));
+    if (!step)
+      throw new UsageError(`There is no option "${key}". The options are: ${steps.flatMap(keysOf).join(', ')}.`);
+    settings[step][key] = value;
+  }
+  return settings;
+}
+
+export async function loadPaths(session: Session, db: Runner, paths: string[], settings: Settings): Promise<void> {
+  const options = loadOptions(paths, settings.load);
+  const trace = await session.workspace.load(db, options, joinOptions(null, settings.join));
+  for (const { text } of loadNotes(options, trace)) tell(text);
+}
+
+/** An error's message after its place, as compilers write it, then the line that it is on. */
+export function placed(error: unknown, name: string, text: string, firstLine: number): string {
+  const { message } = error as Error;
+  if (!(error instanceof PlacedError && error.span)) return `${name}:${firstLine}: ${message}`;
+  const before = text.slice(0, error.span.start).split('\n');
+  const column = before.at(-1)?.length ?? 0;
+  const line = text.split('\n')[before.length - 1] ?? '';
+  const marks = '^'.repeat(Math.max(1, Math.min(error.span.end - error.span.start, line.length - column)));
+  return `${name}:${firstLine + before.length - 1}:${column + 1}: ${message}\n\n  ${line}\n  ${' '.repeat(column)}${marks}`;
+}

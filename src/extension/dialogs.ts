@@ -1,0 +1,19 @@
+import { extname, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { ExportFormat } from '../protocol/table';
+
+/** Asks where to write a file, starting from a name in a folder. */
+export async function chooseSavePath(folder: string, name: string): Promise<string | undefined> {
+  const extension = extname(name).slice(1);
+  const filters = { [extension.toUpperCase()]: [extension] };
+  return (await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.file(join(folder, name)), filters }))?.fsPath;
+}
+
+export function chooseExportPath(folder: string, format: ExportFormat): Promise<string | undefined> {
+  return chooseSavePath(folder, format === 'parquet' ? 'export.parquet' : 'export.csv');
+}
+
+export async function saveBytes(folder: string, name: string, bytes: Uint8Array): Promise<void> {
+  const path = await chooseSavePath(folder, name);
+  if (path) await vscode.workspace.fs.writeFile(vscode.Uri.file(path), bytes);
+}

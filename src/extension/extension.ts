@@ -1,0 +1,27 @@
+import * as vscode from 'vscode';
+import { newNotebook, openExample } from './notebook/commands';
+import { Kernel } from './notebook/kernel';
+import { NOTEBOOK_TYPE } from './notebook/languages';
+import { serializer } from './notebook/serializer';
+import { Sessions } from './notebook/sessions';
+
+let sessions: Sessions | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  sessions = new Sessions();
+  const kernel = new Kernel(sessions);
+  context.subscriptions.push(
+    kernel,
+    vscode.workspace.registerNotebookSerializer(NOTEBOOK_TYPE, serializer, { transientOutputs: true }),
+    vscode.commands.registerCommand('hpcnb.newNotebook', newNotebook),
+    vscode.commands.registerCommand('hpcnb.openExample', (name?: string) => openExample(context.extensionUri, name)),
+    vscode.commands.registerCommand('hpcnb.restart', () =>
+      kernel.restart(vscode.window.activeNotebookEditor?.notebook),
+    ),
+  );
+}
+
+/** VS Code waits for this, which lets scratch files be removed. */
+export async function deactivate(): Promise<void> {
+  await sessions?.dispose();
+}

@@ -1,0 +1,73 @@
+import { constants, copyFile, readdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Cell } from '../../notebook/file/cells';
+import { chooseSavePath } from '../dialogs';
+import { NOTEBOOK_TYPE, toCellData } from './languages';
+
+const STARTER: Cell[] = [
+  {
+    kind: 'markdown',
+    text: '# Jobs and nodes\n\nPut your own files in place of the demo trace, as in `load: [jobs.txt, power.csv]`.',
+  },
+  { kind: 'yaml step', text: 'load: demo:surf-lisa' },
+  { kind: 'sql cell', text: 'FROM job_samples' },
+];
+
+export function newNotebook(): Promise<void> {
+  return showUntitled(STARTER);
+}
+
+export async function showUntitled(cells: Cell[]): Promise<void> {
+  const data = new vscode.NotebookData(cells.map(toCellData));
+  await vscode.window.showNotebookDocument(await vscode.workspace.openNotebookDocument(NOTEBOOK_TYPE, data));
+}
+
+/** Copies a shipped notebook and its pictures into the workspace, over nothing that is there. */
+export async function openExample(extension: vscode.Uri, name?: string): Promise<void> {
+  const folder = join(extension.fsPath, 'notebooks');
+  const examples = await Promise.all(
+    (await readdir(folder, { recursive: true }))
+      .filter((file) => file.endsWith('.hpcnb'))
+      .sort()
+      .map(async (file) => {
+        const text = await readFile(join(folder, file), 'utf8');
+        return {
+          label: /^# (.*)/m.exec(text)?.[1] ?? file,
+          description: basename(file),
+          path: join(folder, file),
+          text,
+        };
+      }),
+  );
+  const example = name
+    ? examples.find(({ description }) => description === name)
+    : await vscode.window.showQuickPick(examples, { placeHolder: 'Open a copy of which example?' });
+  const target = example && (await copyOut(example.path));
+  if (!example || !target) return;
+  for (const [, picture = ''] of example.text.matchAll(/!\[[^\]]*\]\(([\w.-]+)\)/g)) {
+    await copyIfNew(join(dirname(example.path), picture), join(dirname(target), picture));
+  }
+  await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(target), NOTEBOOK_TYPE);
+}
+
+async function copyOut(source: string): Promise<string | undefined> {
+  const workspace = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+  if (!workspace) {
+    const target = await chooseSavePath(homedir(), basename(source));
+    if (target) await copyFile(source, target);
+    return target;
+  }
+  for (let attempt = 1; ; attempt++) {
+    const target = join(workspace, `${basename(source, '.hpcnb')}${attempt > 1 ? `-${attempt}` : ''}.hpcnb`);
+    if (await copyIfNew(source, target)) return target;
+  }
+}
+
+function copyIfNew(source: string, target: string): Promise<boolean> {
+  return copyFile(source, target, constants.COPYFILE_EXCL).then(
+    () => true,
+    (error: NodeJS.ErrnoException) => (error.code === 'EEXIST' ? false : Promise.reject(error)),
+  );
+}

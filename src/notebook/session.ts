@@ -1,0 +1,126 @@
+import { Charts, type ChartContext } from '../charts/charts';
+import type { Connection } from '../engine/connection';
+import { Database } from '../engine/database';
+import { SqlError } from '../engine/errors';
+import type { LimitSettings } from '../engine/limits';
+import type { ChooseFile } from '../engine/results/handlers';
+import { Results } from '../engine/results/results';
+import { Runner, type Task } from '../engine/runner';
+import { literal } from '../engine/sql';
+import type { Handlers } from '../protocol/channel';
+import type { Output, OutputApi } from '../protocol/outputs';
+import { defineTraceFunctions } from '../traces/functions';
+import type { Cell } from './file/cells';
+import { Parameters } from './parameters';
+import { anchorPaths, pathMacros } from './sql/paths';
+import { eachStatement } from './sql/run';
+import type { Settings } from './steps/options';
+import { Workspace } from './workspace';
+
+export interface SessionOptions {
+  /** Where relative paths start. */
+  folder: string;
+  limits?: LimitSettings;
+  /** Values that win over the notebook's own parameters. */
+  parameters?: ReadonlyMap<string, string>;
+  settings?: Settings;
+  /** How views ask the user where to write. */
+  dialogs?: { chooseFile: ChooseFile; saveFile: ChartContext['saveFile'] };
+}
+
+/** One notebook's database, and the running of its cells. The kernel and the command line both drive this. */
+export class Session {
+  readonly workspace: Workspace;
+  /** Answers the requests of this session's outputs. */
+  readonly handlers: Handlers<OutputApi>;
+  private readonly folder: string;
+  private readonly settings: Settings | undefined;
+  private readonly parameters: Parameters;
+  private readonly results: Results;
+  private readonly charts: Charts;
+
+  private constructor(
+    readonly connection: Connection,
+    { folder, parameters, settings, dialogs }: SessionOptions,
+  ) {
+    this.folder = folder;
+    this.settings = settings;
+    this.workspace = new Workspace(folder);
+    this.parameters = new Parameters(parameters);
+    this.results = new Results(connection);
+    if (dialogs) this.results.chooseFile = dialogs.chooseFile;
+    this.charts = new Charts(connection, {
+      resolveSql: (sql) => anchorPaths(sql, folder).sql,
+      unitOf: (column) => this.workspace.unitOf(column),
+      saveFile: dialogs?.saveFile,
+    });
+    this.handlers = { ...this.results.handlers, ...this.charts.handlers };
+  }
+
+  static async open(options: SessionOptions): Promise<Session> {
+    const database = await Database.open(options.limits);
+    const connection = await database.connect();
+    await connection.use({}, async (db) => {
+      await defineTraceFunctions(db);
+      // The search path serves file names that are written without quotes.
+      await db.run(`${pathMacros(options.folder)}; SET file_search_path = ${literal(options.folder)}`);
+    });
+    return new Session(connection, options);
+  }
+
+  /** Runs a cell, handing over each output as it is ready. A failure with a place in the cell is a PlacedError. */
+  run({ kind, text }: Cell, task: Task, show: (output: Output) => void): Promise<void> {
+    return this.connection.use(task, async (db) => {
+      switch (kind) {
+        case 'markdown':
+          return;
+        case 'sql cell':
+          return eachStatement(text, this.folder, (sql) => this.showQuery(db, sql, show));
+        case 'yaml step':
+          return this.runSteps(db, text, show);
+        case 'yaml chart':
+        case 'json chart':
+          return this.runChart(db, text, show);
+      }
+    });
+  }
+
+  /** Frees what an output that is no longer shown kept for paging or zooming. */
+  release(output: Output): void {
+    if (output.kind === 'table') this.results.release(output.id);
+    if (output.kind === 'chart') this.charts.release(output.id);
+  }
+
+  close(): Promise<void> {
+    return this.connection.database.close();
+  }
+
+  private async showQuery(db: Runner, sql: string, show: (output: Output) => void): Promise<void> {
+    const output = await this.results.capture(db, sql);
+    if (output) show(output);
+  }
+
+  private async runSteps(outer: Runner, text: string, show: (output: Output) => void): Promise<void> {
+    const { runSteps } = await import('./steps/steps');
+    const statements: string[] = [];
+    const db = new Runner(this.connection, { ...outer.task, onSql: (sql) => statements.push(`${sql};`) });
+    const { parameters, workspace, settings } = this;
+    await runSteps(
+      { db, parameters, workspace, settings, show, showQuery: (sql) => this.showQuery(db, sql, show) },
+      text,
+    );
+    if (statements.length > 0) show({ kind: 'sql', text: statements.join('\n\n') });
+  }
+
+  private async runChart(db: Runner, text: string, show: (output: Output) => void): Promise<void> {
+    const { parseYaml } = await import('./yaml');
+    const { value } = parseYaml(text);
+    if (value === null) return;
+    try {
+      show(await this.charts.prepare(db, value));
+    } catch (error) {
+      // Such a place is in SQL that the chart wrote, not in the cell.
+      throw error instanceof SqlError ? new Error(error.message, { cause: error }) : error;
+    }
+  }
+}

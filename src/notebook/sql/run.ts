@@ -1,0 +1,32 @@
+import { PlacedError, SqlError } from '../../engine/errors';
+import { splitStatements } from '../../engine/statements';
+import { anchorPaths } from './paths';
+
+/** Runs each statement of a text in turn. An error comes out with its place in that text. */
+export async function eachStatement(
+  text: string,
+  folder: string,
+  run: (sql: string, isLast: boolean) => Promise<void>,
+): Promise<void> {
+  const statements = splitStatements(text);
+  for (const [index, statement] of statements.entries()) {
+    const anchored = anchorPaths(statement.text, folder);
+    try {
+      await run(anchored.sql, index === statements.length - 1);
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      const { length } = statement.text;
+      const { start, end } = error.span ? anchored.original(error.span) : { start: 0, end: length };
+      const span = { start: statement.start + Math.min(start, length), end: statement.start + Math.min(end, length) };
+      throw new PlacedError(error.message + advice(error), span);
+    }
+  }
+}
+
+function advice({ kind, message }: SqlError): string {
+  const needsLoad =
+    /^Table with name (jobs|allocations|nodes|samples|job_samples|job_summary|join_report) does not exist/;
+  if (kind === 'Catalog' && needsLoad.test(message)) return '\nThis table comes from a load step. Run one first.';
+  if (message.startsWith('Values were not provided')) return '\nGive it in a params step, and run that first.';
+  return '';
+}

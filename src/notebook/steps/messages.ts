@@ -1,0 +1,28 @@
+import { basename } from 'node:path';
+import type { Exported } from '../../analysis/export/export';
+import type { NoteOutput } from '../../protocol/outputs';
+import type { LoadOptions, Trace } from '../../traces/load';
+import { DEMO } from '../demo';
+
+const MOST_NAMED = 20;
+
+export function loadNotes(options: LoadOptions, trace: Trace): NoteOutput[] {
+  const left = trace.left.slice(0, MOST_NAMED).map((path) => basename(path));
+  const more = trace.left.length > MOST_NAMED ? ` and ${trace.left.length - MOST_NAMED} more` : '';
+  const texts = [
+    options.paths.some(({ path }) => path === DEMO) &&
+      'This trace is synthetic: it has the shape of SURF Lisa, and none of its data.',
+    ...trace.notes,
+    left.length > 0 && `Not loaded: ${left.join(', ')}${more}.`,
+  ];
+  return texts.flatMap((text) => (text ? { kind: 'note', text } : []));
+}
+
+export function exportNote({ rows, parts, bytes, resumed, path }: Exported & { path: string }): NoteOutput {
+  const size = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format(bytes / 1e6);
+  const earlier = resumed > 0 ? ` ${resumed} of them had been finished by an interrupted export.` : '';
+  return {
+    kind: 'note',
+    text: `Wrote ${rows.toLocaleString('en')} rows (${size} MB) to ${path}, in ${parts} ${parts === 1 ? 'part' : 'parts'}.${earlier}`,
+  };
+}

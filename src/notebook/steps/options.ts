@@ -1,0 +1,119 @@
+import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
+import type { LoadOptions } from '../../traces/load';
+
+/** A mistake in a step's options, at a path of keys. */
+export class OptionError extends Error {
+  constructor(
+    readonly path: (string | number)[],
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+type Path = OptionError['path'];
+type Reader<T> = (value: unknown, path: Path) => T;
+type Read<Readers> = { [Key in keyof Readers]?: Readers[Key] extends Reader<infer T> ? T : never };
+
+function refuse(path: Path, expected: string, value: unknown): never {
+  const name = path.findLast((key) => typeof key === 'string');
+  throw new OptionError(path, `${name} must be ${expected}, not ${JSON.stringify(value ?? null)}.`);
+}
+
+const text: Reader<string> = (value, path) =>
+  (typeof value === 'string' && value) || typeof value === 'number' ? String(value) : refuse(path, 'text', value);
+
+/** The command line gives every value as text. */
+const amount: Reader<number> = (value, path) => {
+  const number = typeof value === 'string' && value.trim() ? Number(value) : value;
+  return typeof number === 'number' && number >= 0 && number < Infinity
+    ? number
+    : refuse(path, 'a number, 0 or more', value);
+};
+
+const oneOf =
+  <T extends string>(...choices: readonly T[]): Reader<T> =>
+  (value, path) =>
+    choices.find((choice) => choice === value) ?? refuse(path, `one of ${choices.join(', ')}`, value);
+
+const listOf =
+  <T>(item: Reader<T>): Reader<T[]> =>
+  (value, path) =>
+    Array.isArray(value) ? value.map((each, index) => item(each, [...path, index])) : [item(value, path)];
+
+const names: Reader<string[]> = (value, path) => listOf(text)(value, path).flatMap((each) => each.split(/\s*[,|]\s*/));
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a map of options. Any other value is the short form, and stands for the option `short`. */
+function readOptions<Readers extends Record<string, Reader<unknown>>>(
+  readers: Readers,
+  short: keyof Readers,
+  value: unknown,
+  path: Path,
+): Read<Readers> {
+  if (value === null) return {};
+  const entries = Object.entries(isMap(value) ? value : { [short]: value }).map(([key, given]) => {
+    const reader = Object.hasOwn(readers, key) && readers[key];
+    const at = isMap(value) ? [...path, key] : path;
+    if (!reader)
+      throw new OptionError(at, `There is no option "${key}". The options are: ${Object.keys(readers).join(', ')}.`);
+    // An empty parameter leaves the option at its default.
+    return given === null ? [] : [[key, reader(given, at)]];
+  });
+  return Object.fromEntries(entries.flat()) as Read<Readers>;
+}
+
+const PER_PATH = { timezone: text, columns: names };
+const onePath: Reader<LoadOptions['paths'][number]> = (value, at) => {
+  const { path, ...rest } = readOptions({ path: text, ...PER_PATH }, 'path', value, at);
+  return path ? { path, ...rest } : refuse(at, 'a path, or a map with one', value);
+};
+
+export const OPTIONS = {
+  load: { paths: listOf(onePath), ...PER_PATH, power: text },
+  join: {
+    rule: oneOf('default', 'published'),
+    end: oneOf('excluded', 'included'),
+    jobs: oneOf('overlapping', 'inside'),
+    split: oneOf(...SPLITS),
+    node_cores: amount,
+    price: amount,
+    grid_factor: amount,
+  },
+  export: { to: text },
+};
+
+export type ExportOptions = Read<typeof OPTIONS.export> & { to: string };
+
+/** Options from the command line, by step. They win over those in a notebook. */
+export type Settings = Record<keyof typeof OPTIONS, Record<string, string>>;
+
+function readStep<Step extends keyof Settings>(
+  step: Step,
+  short: keyof (typeof OPTIONS)[Step],
+  value: unknown,
+  settings: object,
+): Read<(typeof OPTIONS)[Step]> {
+  const read = (given: unknown): Read<(typeof OPTIONS)[Step]> => readOptions(OPTIONS[step], short, given, [step]);
+  return { ...read(value), ...read(settings) };
+}
+
+export function loadOptions(value: unknown, settings = {}): LoadOptions {
+  const { paths, power, ...defaults } = readStep('load', 'paths', value, settings);
+  if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
+  return { paths: paths.map((path) => ({ ...defaults, ...path })), power };
+}
+
+export function joinOptions(value: unknown, settings = {}): JoinOptions {
+  const { rule = 'default', ...rest } = readStep('join', 'rule', value, settings);
+  return { ...RULES[rule], split: 'cores', ...rest };
+}
+
+export function exportOptions(value: unknown, settings = {}): ExportOptions {
+  const { to, ...rest } = readStep('export', 'to', value, settings);
+  if (!to) throw new OptionError(['export'], 'export needs a folder to write, as in "export: joined.parquet".');
+  return { to, ...rest };
+}

@@ -1,0 +1,108 @@
+import { stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { version } from '../../package.json';
+import type { Exported } from '../analysis/export/export';
+import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
+import { createJoin, type Join } from '../analysis/join/join';
+import type { JoinOptions } from '../analysis/join/options';
+import type { Runner } from '../engine/runner';
+import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
+import { demoFolder } from './demo';
+import type { ExportOptions } from './steps/options';
+
+interface Loaded {
+  trace: Trace;
+  join: Join;
+  /** The options and the state of the files when they were read. */
+  origin: string;
+}
+
+/** The trace that a session has loaded, and what steps and commands do with it. */
+export class Workspace {
+  private loaded: Loaded | undefined;
+
+  constructor(
+    /** Where relative paths start. */
+    private readonly folder: string,
+  ) {}
+
+  unitOf(column: string): string | undefined {
+    const unit = (name: string): string | undefined =>
+      this.loaded?.trace.sampleSchema.find((each) => each.name === name)?.unit;
+    return unit(column) ?? unit(column.replace(/_(mean|max)$/, ''));
+  }
+
+  /** Replaces the common model. If that fails or is stopped, the earlier one stays. */
+  async load(db: Runner, options: LoadOptions, joinOptions: JoinOptions): Promise<Trace> {
+    const paths: LoadOptions['paths'] = [];
+    for (const each of options.paths)
+      paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
+    const { trace } = await this.replace(db, async () => {
+      const trace = await loadTrace(db, { ...options, paths });
+      const origin = JSON.stringify([version, paths, options.power, await fileStates(trace)]);
+      return { trace, origin, join: await createJoin(db, joinOptions, trace) };
+    });
+    return trace;
+  }
+
+  async join(db: Runner, options: JoinOptions): Promise<void> {
+    const loaded = this.require('join');
+    await this.replace(db, async () => ({ ...loaded, join: await createJoin(db, options, loaded.trace) }));
+  }
+
+  async export(db: Runner, options: ExportOptions): Promise<Exported & { path: string }> {
+    const { trace, join, origin } = this.require('export');
+    const path = this.resolve(options.to);
+    if (trace.inputs.some(({ input }) => input.path === path))
+      throw new Error(`${path} is one of the loaded inputs. Export to another folder.`);
+    const { exportJoin } = await import('../analysis/export/export');
+    const fingerprint = async (): Promise<string> => origin + JSON.stringify(await fileStates(trace));
+    const request = {
+      ...options,
+      to: path,
+      join,
+      layout: layoutOf(trace, join),
+      files: trace.sampleFiles,
+      fingerprint,
+    };
+    return { ...(await db.connection.deferred.bypass(() => exportJoin(db, request))), path };
+  }
+
+  private resolve(path: string): string {
+    return resolve(this.folder, path.replace(/^~(?=$|[/\\])/, homedir));
+  }
+
+  private require(step: string): Loaded {
+    if (!this.loaded) throw new Error(`There is nothing to ${step} yet. Run a load step first.`);
+    return this.loaded;
+  }
+
+  private async replace(db: Runner, make: () => Promise<Loaded>): Promise<Loaded> {
+    const { deferred } = db.connection;
+    this.loaded = await deferred.bypass(() => db.transaction(make));
+    deferred.replace(this.loaded.join.deferred);
+    return this.loaded;
+  }
+}
+
+function layoutOf({ joinedLayout }: Trace, join: Join): Layout {
+  if (!joinedLayout) return jobSamplesLayout(join);
+  const { sampleColumns, jobColumns, order } = joinedLayout;
+  return {
+    columns: [
+      ...sampleColumns.map((column) => ({ ...column, side: 'sample' as const })),
+      ...jobColumns.map((column) => ({ ...column, side: 'job' as const })),
+    ],
+    order,
+  };
+}
+
+/** The change time moves on every write, even one that puts size and modification time back. */
+function fileStates({ inputs }: Trace): Promise<unknown[]> {
+  const state = async (path: string): Promise<unknown> => {
+    const info = await stat(path).catch(() => undefined);
+    return [path, info?.size, info?.ctimeMs];
+  };
+  return Promise.all(inputs.flatMap(({ input }) => input.files.map(state)));
+}
