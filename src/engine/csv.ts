@@ -12,9 +12,10 @@ const CSV = { separator: ',', spreadsheet: false };
 export function writeCsv(db: Runner, sql: string, write: (text: string) => Promise<void>): Promise<void> {
   return db.fork(async (store) => {
     await shareZone(db, store);
-    const writeLines = (query: string): Promise<void> =>
-      store.stream(query, async (lines) => {
-        for await (const chunk of lines) await write(`${chunk.getColumnValues(0).join('\n')}\n`);
+    // A line's break comes first, since DuckDB's client would drop a byte order mark from the start of a value.
+    const writeLines = (line: string, from = ''): Promise<void> =>
+      store.stream(`SELECT chr(10) || ${line} ${from}`, async (lines) => {
+        for await (const chunk of lines) await write(`${chunk.getColumnValues(0).join('').slice(1)}\n`);
       });
 
     await db.stream(sql, async (result) => {
@@ -24,8 +25,8 @@ export function writeCsv(db: Runner, sql: string, write: (text: string) => Promi
       for (let first = true, complete = false; !complete; first = false) {
         ({ complete } = await takeSnapshot(store, 'batch', columns, result, (rows) => rows * all.length > BATCH_CELLS));
         // After the first batch, so that a query that fails early writes nothing.
-        if (first) await writeLines(`SELECT ${delimitedHeader(columns, all, CSV)}`);
-        await writeLines(`SELECT ${delimitedLine(columns, all, CSV)} FROM batch`);
+        if (first) await writeLines(delimitedHeader(columns, all, CSV));
+        await writeLines(delimitedLine(columns, all, CSV), 'FROM batch');
       }
     });
   });

@@ -29,6 +29,14 @@ export interface View {
 
 export const PLAIN_VIEW: View = { sort: [], filters: [], search: '' };
 
+export function isFiltered(view: View): boolean {
+  return view.filters.length > 0 || view.search !== '';
+}
+
+export function isPlain(view: View): boolean {
+  return !isFiltered(view) && view.sort.length === 0;
+}
+
 export const PAGE_ROWS = 100;
 
 /** A block of cells, as the exact text of each value. */

@@ -1,6 +1,6 @@
 import type { Place, TableApi } from '../../protocol/table';
 import { columnAt, slot, whole, type Table } from './table';
-import { delimitedHeader, delimitedLine, exactText, readText } from './text';
+import { columnText, delimitedHeader, delimitedLine, readText } from './text';
 import { contains, mayContain } from './view';
 
 type Request<Name extends keyof TableApi> = TableApi[Name]['request'];
@@ -14,7 +14,7 @@ export function readCell(table: Table, request: Request<'tableCell'>, signal: Ab
   const { view, row, column } = request;
   return table.window(view, { start: whole(row), count: 1, columns: [column] }, signal, async ({ db, sql }) => {
     refuseUnreadable(table, [column]);
-    const text = exactText(slot(column));
+    const text = columnText(table.columns, column);
     const fitting = `CASE WHEN strlen(${text}) > ${MAX_BYTES} THEN error('${TOO_MUCH}') ELSE ${text} END`;
     const [[value] = []] = await readText(db, `SELECT ${fitting} FROM ${sql}`);
     if (value === undefined) throw new Error(`There is no row ${row + 1}.`);

@@ -6,7 +6,7 @@ import { SqlError } from '../errors';
 import { identifier, literal } from '../sql';
 import { refuseUnreadable } from './cells';
 import { columnAt, slot, type Relation, type Table } from './table';
-import { exactText, inertText, readText } from './text';
+import { exactText, inertText, readText, replaceTypes } from './text';
 
 /** Writes a view to `path`, which is replaced only once the new file is whole. */
 export async function exportView(
@@ -34,7 +34,7 @@ async function toCsv({ db, sql }: Relation, columns: Chosen[], path: string, spr
   const guard = (text: string): string => (spreadsheet ? inertText(text) : text);
   const names = await readText(db, `SELECT ${columns.map(({ name }) => guard(literal(name))).join(', ')}`);
   const items = columns.map(
-    ({ value }, index) => `${guard(exactText(value))} AS ${identifier(names[index]?.[0] || '_')}`,
+    ({ value, type }, index) => `${guard(exactText(value, type))} AS ${identifier(names[index]?.[0] || '_')}`,
   );
   // A spreadsheet in a locale that splits at semicolons must not find a new cell inside a value.
   const quoted = spreadsheet ? ', FORCE_QUOTE *' : '';
@@ -61,8 +61,5 @@ async function toParquet({ db, sql }: Relation, columns: Chosen[], path: string)
 
 /** DuckDB would write 128-bit integers as doubles, intervals in whole milliseconds, and times without their offset. */
 function storedType(type: string, hugeAs: string): string {
-  return type.replace(
-    /"(?:[^"]|"")*"|'(?:[^']|'')*'|\b(?:(U?HUGEINT)|(INTERVAL|TIME WITH TIME ZONE))\b/g,
-    (text, huge, lossy) => (huge ? hugeAs : lossy ? 'VARCHAR' : text),
-  );
+  return replaceTypes(replaceTypes(type, /U?HUGEINT/, hugeAs), /INTERVAL|TIME WITH TIME ZONE/, 'VARCHAR');
 }

@@ -1,5 +1,5 @@
 import type { Handlers } from '../../protocol/channel';
-import { PLAIN_VIEW, type ExportFormat, type TableApi, type TableOutput } from '../../protocol/table';
+import type { ExportFormat, TableApi } from '../../protocol/table';
 import { copyCells, findCell, readCell } from './cells';
 import { exportView } from './export';
 import { readPage } from './page';
@@ -25,10 +25,4 @@ export function tableHandlers(find: (id: string) => Table, chooseFile: ChooseFil
       return { path };
     },
   };
-}
-
-/** What a grid starts from, with the first rows of the first `width` columns. */
-export async function tableOutput(id: string, table: Table, width: number, signal: AbortSignal): Promise<TableOutput> {
-  const head = await readPage(table, PLAIN_VIEW, 0, [...table.columns.keys()].slice(0, width), signal);
-  return { kind: 'table', id, columns: table.columns, head, rowCount: head.rowCount };
 }

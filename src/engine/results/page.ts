@@ -1,6 +1,6 @@
 import { PAGE_ROWS, type Page, type View } from '../../protocol/table';
 import { slot, whole, type Table } from './table';
-import { exactText, readText } from './text';
+import { columnText, readText } from './text';
 
 /** Characters in one page. A small result thus comes whole, even with a query plan in one cell. */
 const PAGE_CHARACTERS = 500_000;
@@ -18,7 +18,7 @@ export async function readPage(
   return table.window(view, range, signal, async ({ db, sql, version, rowCount }) => {
     const rows = Math.min(PAGE_ROWS, rowCount ?? PAGE_ROWS);
     const limit = Math.min(MAX_CELL, Math.max(MIN_CELL, Math.floor(PAGE_CHARACTERS / (rows * columns.length))));
-    const texts = columns.map((column) => `left(${exactText(slot(column))}, ${limit + 1})`);
+    const texts = columns.map((column) => `left(${columnText(table.columns, column)}, ${limit + 1})`);
     const cells = await readText(db, `SELECT ${texts.join(', ')} FROM ${sql} ORDER BY position`);
     const cut: Page['cut'] = [];
     const shown = cells.map((texts, index) =>

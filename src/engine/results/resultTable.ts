@@ -1,10 +1,10 @@
-import { PLAIN_VIEW, type TableColumn, type View } from '../../protocol/table';
+import { isFiltered, isPlain, PLAIN_VIEW, type TableColumn, type View } from '../../protocol/table';
 import type { Connection } from '../connection';
 import type { Runner } from '../runner';
 import { inTransaction, readPlan, readShape, type Plan } from './plan';
 import { shareZone, takeSnapshot, type Snapshot } from './snapshot';
 import { slot, type Range, type Relation, type Table, type Window } from './table';
-import { isFiltered, isPlain, orderClause, whereClause } from './view';
+import { orderClause, viewKey, whereClause } from './view';
 
 /** Where the rows beyond an incomplete snapshot come from. */
 export interface Origin {
@@ -55,7 +55,7 @@ export class ResultTable implements Table {
         const sql = `(SELECT rowid AS position, * FROM ${name} WHERE rowid >= ${start} AND rowid < ${end})`;
         return read({ db: store, sql, version, rowCount });
       };
-      const held = this.held.get(key(view));
+      const held = this.held.get(viewKey(view));
       if (held && (held.complete || end <= held.rows)) return readHeld(held);
       if (!this.origin) return readHeld(await this.copyView(store, view));
 
@@ -87,7 +87,7 @@ export class ResultTable implements Table {
   }
 
   async count(view: View, patient: boolean, signal: AbortSignal): Promise<number | undefined> {
-    const known = this.held.get(key(view))?.rowCount;
+    const known = this.held.get(viewKey(view))?.rowCount;
     if (known !== undefined) return known;
     const hurried = this.origin && !patient;
     if (hurried && (!this.origin.plan.isScan || isFiltered(view))) return undefined;
@@ -108,7 +108,7 @@ export class ResultTable implements Table {
   }
 
   private get plain(): Held {
-    return this.held.get(key(PLAIN_VIEW)) as Held;
+    return this.held.get(viewKey(PLAIN_VIEW)) as Held;
   }
 
   private query(view: View): string {
@@ -166,7 +166,7 @@ export class ResultTable implements Table {
   }
 
   private async replace(store: Runner, view: View, snapshot: Snapshot, now?: string): Promise<Held> {
-    const old = [...this.held].filter(([other]) => (other === key(PLAIN_VIEW)) === isPlain(view));
+    const old = [...this.held].filter(([other]) => (other === viewKey(PLAIN_VIEW)) === isPlain(view));
     for (const [other] of old) this.held.delete(other);
     const held = this.hold(view, snapshot, now);
     for (const [, { name }] of old) await store.run(`DROP TABLE ${name}`);
@@ -176,13 +176,9 @@ export class ResultTable implements Table {
   private hold(view: View, snapshot: Snapshot, now: string | undefined): Held {
     const rowCount = snapshot.complete ? snapshot.rows : undefined;
     const held = { ...snapshot, version: this.lastVersion++, stamp: now, rowCount };
-    this.held.set(key(view), held);
+    this.held.set(viewKey(view), held);
     return held;
   }
-}
-
-function key({ sort, filters, search }: View): string {
-  return JSON.stringify([sort, filters, search]);
 }
 
 function stamp(origin: Origin, plan: Plan): string {

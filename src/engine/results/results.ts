@@ -1,11 +1,12 @@
 import type { DuckDBResult } from '@duckdb/node-api';
 import { randomUUID } from 'node:crypto';
 import type { Handlers } from '../../protocol/channel';
-import { PAGE_ROWS, type TableApi, type TableOutput } from '../../protocol/table';
+import { PAGE_ROWS, PLAIN_VIEW, type TableApi, type TableOutput } from '../../protocol/table';
 import type { Connection } from '../connection';
 import type { Runner } from '../runner';
 import { splitStatements } from '../statements';
-import { tableHandlers, tableOutput, type ChooseFile } from './handlers';
+import { tableHandlers, type ChooseFile } from './handlers';
+import { readPage } from './page';
 import { readPlan, readShape } from './plan';
 import { ResultTable, type Origin } from './resultTable';
 import { finish, resultColumns, shareZone, takeSnapshot } from './snapshot';
@@ -36,11 +37,7 @@ export class Results {
     const store = await db.database.connect();
     try {
       const table = await store.use({ signal }, (rows) => this.run(db, rows, sql));
-      if (table) {
-        const output = await tableOutput(randomUUID(), table, Infinity, signal);
-        this.tables.set(output.id, table);
-        return output;
-      }
+      if (table) return await this.add(table, Infinity, signal);
     } catch (error) {
       await store.close();
       throw error;
@@ -49,13 +46,21 @@ export class Results {
     return undefined;
   }
 
+  /** Takes charge of a table. Its output carries the first rows of the first `width` columns. */
+  async add(table: Table, width: number, signal: AbortSignal): Promise<TableOutput> {
+    const head = await readPage(table, PLAIN_VIEW, 0, [...table.columns.keys()].slice(0, width), signal);
+    const id = randomUUID();
+    this.tables.set(id, table);
+    return { kind: 'table', id, columns: table.columns, head, rowCount: head.rowCount };
+  }
+
   /** Frees a result's rows, and stops what its grid asked for. */
   release(id: string): void {
     void this.tables.get(id)?.close();
     this.tables.delete(id);
   }
 
-  protected find(id: string): Table {
+  private find(id: string): Table {
     const table = this.tables.get(id);
     if (!table) throw new Error('This result is no longer in memory. Run the cell again.');
     return table;

@@ -4,7 +4,7 @@ import { columnAt, slot, type Relation, type Table } from './table';
 import { exactText } from './text';
 
 const BINS = 16;
-const COMMONEST = 8;
+
 const LABEL_LENGTH = 100;
 
 type Facts = Omit<ColumnSummary, 'bars' | 'sample'> & { low: number | null; high: number | null };
@@ -18,9 +18,12 @@ export function summarize(table: Table, column: number, exact: boolean, signal: 
 }
 
 async function describe({ db, sql }: Relation, { kind, type }: TableColumn, name: string): Promise<ColumnSummary> {
-  const measure = kind === 'number' ? 'TRY_CAST(value AS DOUBLE)' : kind === 'time' ? 'epoch(value)' : 'NULL::DOUBLE';
+  const seconds = type === 'TIMESTAMPTZ_NS' ? 'epoch(value::TIMESTAMPTZ)' : 'epoch(value)';
+  const measure = kind === 'number' ? 'TRY_CAST(value AS DOUBLE)' : kind === 'time' ? seconds : 'NULL::DOUBLE';
   // Not every nested or special type can be ordered and grouped.
-  const value = kind === 'nested' || type === 'GEOMETRY' ? exactText(name) : name;
+  const asText = kind === 'nested' || type.startsWith('GEOMETRY');
+  const value = asText ? exactText(name, type) : name;
+  const label = (of: string): string => shortened(exactText(of, asText ? 'VARCHAR' : type));
   const values = `(SELECT value, CASE WHEN isfinite(${measure}) THEN ${measure} END AS x
     FROM (SELECT ${value} AS value FROM ${sql}))`;
   const inRange = type === 'FLOAT' || type === 'DOUBLE' ? 'FILTER (NOT isnan(value))' : '';
@@ -30,11 +33,11 @@ async function describe({ db, sql }: Relation, { kind, type }: TableColumn, name
     FROM ${values}`,
   );
 
-  if (low === null || high === null || low === high || facts.distinct <= COMMONEST) {
+  if (low === null || high === null || low === high || facts.distinct <= BINS) {
     const order = low === null ? 'count DESC, value' : 'value';
     const bars = await db.rows<ColumnSummary['bars'][number]>(
       `SELECT ${label('value')} AS label, count(*) AS count FROM ${values} WHERE value IS NOT NULL
-      GROUP BY value ORDER BY ${order} LIMIT ${COMMONEST}`,
+      GROUP BY value ORDER BY ${order} LIMIT ${BINS}`,
     );
     return { ...facts, bars };
   }
@@ -52,7 +55,6 @@ async function describe({ db, sql }: Relation, { kind, type }: TableColumn, name
   return { ...facts, bars };
 }
 
-function label(value: string): string {
-  const text = exactText(value);
+function shortened(text: string): string {
   return `left(${text}, ${LABEL_LENGTH}) || if(length(${text}) > ${LABEL_LENGTH}, '…', '')`;
 }

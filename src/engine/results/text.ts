@@ -1,14 +1,37 @@
+import type { DuckDBBlobValue } from '@duckdb/node-api';
 import type { TableColumn } from '../../protocol/table';
 import { literal } from '../sql';
 import type { Runner } from '../runner';
 import { columnAt, slot } from './table';
 
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+/** DuckDB 2.0.0 misprints three doubles, these powers of two: the first two come out doubled. */
+const MISPRINTED = [81, 91, 807].map((power) => `'${2 ** power}'::DOUBLE`).join(', ');
+const MISPRINTS = literal('4.835703278458517e.24|4.951760157141521e.27|A.070116948172427e.242');
+
 /**
  * The one formatter: DuckDB's cast, whose text casts back to the same value. Values never pass through
  * JavaScript's numbers or dates.
  */
-export function exactText(value: string): string {
-  return `CAST(${value} AS VARCHAR)`;
+export function exactText(value: string, type: string): string {
+  const text = `CAST(${value} AS VARCHAR)`;
+  // The JSON writer has a correct printer of its own.
+  const asJson = replaceTypes(type, /DOUBLE/, 'JSON');
+  if (asJson === type) return text;
+  const suspect = type === 'DOUBLE' ? `abs(${value}) IN (${MISPRINTED})` : `regexp_matches(${text}, ${MISPRINTS})`;
+  return `CASE WHEN ${suspect} THEN CAST(CAST(${value} AS ${asJson}) AS VARCHAR) ELSE ${text} END`;
+}
+
+/** The exact text of a table's column. */
+export function columnText(columns: readonly TableColumn[], column: number): string {
+  return exactText(slot(column), columnAt(columns, column).type);
+}
+
+/** A type with others in place of those that `names` matches, at any depth. */
+export function replaceTypes(type: string, names: RegExp, replacement: string): string {
+  const quotedOrType = new RegExp(String.raw`"[^"]*"|'[^']*'|\b(${names.source})(?=$|[,)[])`, 'g');
+  return type.replace(quotedOrType, (text, name) => (name ? replacement : text));
 }
 
 /** Text with a quote mark in front if a spreadsheet would take it for a formula. Plain numbers stay numbers. */
@@ -27,7 +50,7 @@ export interface Dialect {
 export function delimitedLine(columns: readonly TableColumn[], chosen: number[], dialect: Dialect): string {
   const fields = chosen.map((index) => {
     const { kind } = columnAt(columns, index);
-    return field(exactText(slot(index)), kind !== 'number' && kind !== 'time', dialect);
+    return field(columnText(columns, index), kind !== 'number' && kind !== 'time', dialect);
   });
   return `concat(${fields.join(`, ${literal(dialect.separator)}, `)})`;
 }
@@ -45,10 +68,12 @@ function field(exact: string, mayNeedQuotes: boolean, { separator, spreadsheet }
   return `CASE WHEN ${special} THEN '"' || replace(${text}, '"', '""') || '"' ELSE ${text} END`;
 }
 
-/** The columns of a query that selects only text. */
+/** The columns of a query that selects only text. It is read as bytes: DuckDB's client drops a leading byte order mark. */
 export function readText(db: Runner, query: string): Promise<(string | null)[][]> {
-  return db.stream(query, async (result) => {
-    const columns = (await result.getColumns()) as (string | null)[][];
-    return Array.from({ length: result.columnCount }, (_, index) => columns[index] ?? []);
+  return db.stream(`SELECT encode(COLUMNS(*)) FROM (${query})`, async (result) => {
+    const columns = (await result.getColumns()) as (DuckDBBlobValue | null)[][];
+    return Array.from({ length: result.columnCount }, (_, index) =>
+      (columns[index] ?? []).map((blob) => blob && decoder.decode(blob.bytes)),
+    );
   });
 }

@@ -5,12 +5,9 @@ import { exactText } from './text';
 
 type Namer = (column: number) => string;
 
-export function isFiltered(view: View): boolean {
-  return view.filters.length > 0 || view.search !== '';
-}
-
-export function isPlain(view: View): boolean {
-  return !isFiltered(view) && view.sort.length === 0;
+/** The same for equal views. */
+export function viewKey({ sort, filters, search }: View): string {
+  return JSON.stringify([sort, filters, search]);
 }
 
 /** The columns that a view's clauses read. */
@@ -38,7 +35,7 @@ export function orderClause(view: View, tieBreakers: string[] = [], name: Namer 
 }
 
 export function contains(value: string, text: string): string {
-  return `contains(lower(${exactText(value)}), lower(${textValue(text)}))`;
+  return `contains(lower(${value}::VARCHAR), lower(${textValue(text)}))`;
 }
 
 /** Leaves out the numbers and times whose text cannot hold `text`, so that a search for a word never reads them. */
@@ -61,7 +58,7 @@ function condition(column: TableColumn, name: string, { test, value }: Filter): 
     case 'contains':
       return contains(name, value);
     case 'matches':
-      return `regexp_matches(${exactText(name)}, ${textValue(value)})`;
+      return `regexp_matches(${name}::VARCHAR, ${textValue(value)})`;
     case '!=':
       return operands(column, name, value).join(' IS DISTINCT FROM ');
     case '=':
@@ -85,7 +82,7 @@ function operands(column: TableColumn, name: string, value: string): [string, st
   if (/^(DATE|TIMESTAMP_M?S)$/.test(type)) return [name, `CAST(${textValue(value)} AS TIMESTAMP)`];
   const ordered = kind === 'number' || kind === 'time' || /^(TIME|INTERVAL|BOOLEAN)/.test(type);
   if (ordered) return [name, `CAST(${textValue(value)} AS ${type})`];
-  return [type === 'VARCHAR' ? name : exactText(name), textValue(value)];
+  return [type === 'VARCHAR' ? name : exactText(name, type), textValue(value)];
 }
 
 /** SQL text ends at a NUL character, which a cell can hold. */

@@ -61,7 +61,7 @@ describe('capturing a statement', () => {
 
   test('supplies deferred columns', async () => {
     const { db, grid } = await open();
-    db.connection.deferred.register('part', async () => {});
+    db.connection.deferred.replace({ part: async () => {} });
     const { page } = await grid(`SELECT range, ${needing('part', 'range * 2')} FROM range(1000000)`);
     expect((await page(900000)).rows[0]).toEqual(['900000', '1800000']);
   });
