@@ -1,19 +1,22 @@
 import { stat } from 'node:fs/promises';
 import type { Runner } from '../engine/runner';
-import { literal } from '../engine/sql';
+import { literal, selectList } from '../engine/sql';
 import type { JoinedLayout, Source } from './format';
 import { openTable, recogniseInputs, type PathOptions, type Recognised } from './input/open';
+import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
 import { reconcileClocks } from './model/clocks';
 import { createJobs } from './model/jobs';
+import { Metrics } from './model/metrics';
 import { createNodes } from './model/nodes';
-import { nodePower } from './model/power';
 import { createSamples, type SampleFiles } from './model/samples';
+import type { GivenRole } from './roles';
 import type { ColumnSchema } from './schema';
 
 export interface LoadOptions {
   paths: PathOptions[];
   /** The metric that is node power. */
   power?: string | undefined;
+  roles?: GivenRole[] | undefined;
 }
 
 /** What is known of a loaded trace, beyond its tables. */
@@ -26,6 +29,8 @@ export interface Trace {
   clock: string;
   /** SQL for a sample's node power in watts. */
   watts: string | undefined;
+  /** A select list that reads every role from the columns of `samples`. */
+  roleColumns: string[];
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: SampleFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
@@ -75,6 +80,15 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
   await publish('sources', await describeSources(db, inputs, sources, [...ownTables.values()].flat()));
 
   const sampleSchema = sampleSources.flatMap(({ schema }) => schema ?? []);
+  const given = [...(options.roles ?? [])];
+  if (options.power) given.push({ role: 'power', metric: options.power });
+  const metrics = new Metrics(await db.columns('FROM hpcnb.samples'), sampleSchema, given);
+  const roleColumns = metrics.roleColumns();
+  await publish('metrics', metrics.listing());
+  await publish('readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`);
+  await publish('node_classes', NODE_CLASSES);
+  await publish('job_classes', JOB_CLASSES);
+
   const [format, ...otherFormats] = new Set(inputs.map((each) => each.format));
   const hasBothSides = ['jobs', 'samples'].every((side) => sources.some(({ holds }) => holds === side));
   return {
@@ -85,7 +99,8 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
       ...merges,
     ],
     clock,
-    watts: nodePower(await db.columns('FROM hpcnb.samples'), sampleSchema, options.power),
+    watts: metrics.read('power'),
+    roleColumns,
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: hasBothSides && otherFormats.length === 0 ? format?.joinedLayout : undefined,

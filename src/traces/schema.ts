@@ -1,5 +1,4 @@
-/** What a metric measures for a whole node, so that one analysis serves every format. */
-export type Role = 'power' | 'cpu' | 'memory' | 'gpu';
+import type { Role } from './roles';
 
 export interface ColumnSchema {
   name: string;

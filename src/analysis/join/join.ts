@@ -22,6 +22,8 @@ export async function createJoin(db: Runner, options: JoinOptions, facts: TraceF
   const bucket = await chooseBucket(db, 'hpcnb.spans');
   const columns = await joinedColumns(db);
   await createJobSamples(db, columns, bucket);
+  await db.run(`CREATE OR REPLACE VIEW job_readings AS
+    SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);
   await createEnergy(db, options);
   await createJobSummary(db, options, bucket);
   await createReport(db);

@@ -29,4 +29,6 @@ export interface TraceFacts {
   clock: string;
   /** SQL for a sample's node power in watts. */
   watts: string | undefined;
+  /** A select list that reads every role from the columns of `samples`. */
+  roleColumns: string[];
 }

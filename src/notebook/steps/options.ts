@@ -1,5 +1,6 @@
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
 import type { LoadOptions } from '../../traces/load';
+import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
 
 /** A mistake in a step's options, at a path of keys. */
 export class OptionError extends Error {
@@ -72,8 +73,20 @@ const onePath: Reader<LoadOptions['paths'][number]> = (value, at) => {
   return path ? { path, ...rest } : refuse(at, 'a path, or a map with one', value);
 };
 
+/** A map from role to `METRIC` or `METRIC in UNIT`. The command line gives it as text, without the braces. */
+const roles: Reader<GivenRole[]> = (value, path) => {
+  const pairs = isMap(value) ? Object.entries(value) : names(value, path).map((pair) => pair.split(/\s*:\s*(.*)/));
+  return pairs.flatMap(([name, metrics]) => {
+    const role = oneOf(...ROLE_NAMES)(name, path);
+    return listOf(text)(metrics, [...path, role]).map((words) => {
+      const [metric = '', unit] = words.split(/ in (?=\S+$)/);
+      return { role, metric, unit };
+    });
+  });
+};
+
 export const OPTIONS = {
-  load: { paths: listOf(onePath), ...PER_PATH, power: text },
+  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles },
   join: {
     rule: oneOf('default', 'published'),
     end: oneOf('excluded', 'included'),
@@ -102,9 +115,9 @@ function readStep<Step extends keyof Settings>(
 }
 
 export function loadOptions(value: unknown, settings = {}): LoadOptions {
-  const { paths, power, ...defaults } = readStep('load', 'paths', value, settings);
+  const { paths, power, roles, ...defaults } = readStep('load', 'paths', value, settings);
   if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
-  return { paths: paths.map((path) => ({ ...defaults, ...path })), power };
+  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles };
 }
 
 export function joinOptions(value: unknown, settings = {}): JoinOptions {

@@ -1,4 +1,5 @@
-import type { ColumnSchema, Role, TableSchema } from '../schema';
+import type { Role } from '../roles';
+import type { ColumnSchema, TableSchema } from '../schema';
 
 function column(name: string, type: string, meaning: string, unit?: string, role?: Role): ColumnSchema {
   return { name, type, meaning, ...(unit && { unit }), ...(role && { role }) };
@@ -15,13 +16,16 @@ function summaries(
   stem: string,
   meaning: string,
   unit: string,
+  roles: Partial<Record<keyof typeof STATISTICS, Role>> = {},
   statistics: (keyof typeof STATISTICS)[] = ['min', 'mean', 'max'],
 ): ColumnSchema[] {
-  return statistics.map((key) => double(`${stem}_${key}`, `${meaning}: ${STATISTICS[key]} on the node`, unit));
+  return statistics.map((key) =>
+    double(`${stem}_${key}`, `${meaning}: ${STATISTICS[key]} on the node`, unit, roles[key]),
+  );
 }
 
-function slots(stem: string, meaning: string, unit: string): ColumnSchema[] {
-  return [0, 1, 2, 3].map((slot) => double(`${stem}_${slot}`, `${meaning} in slot ${slot}`, unit));
+function slots(stem: string, meaning: string, unit: string, role: Role): ColumnSchema[] {
+  return [0, 1, 2, 3].map((slot) => double(`${stem}_${slot}`, `${meaning} in slot ${slot}`, unit, role));
 }
 
 /** A counter over all of a node's devices, and the column with its growth. */
@@ -72,12 +76,12 @@ export const sampleTable: TableSchema = {
     double('node_netstat_Tcp_InErrs', 'Faulty TCP segments received since boot'),
     double('node_context_switches_total', 'Context switches since boot'),
     double('node_load5', 'Load, averaged over 5 minutes'),
-    double('node_load1', 'Load, averaged over 1 minute; may exceed the number of cores', undefined, 'cpu'),
+    double('node_load1', 'Load, averaged over 1 minute; may exceed the number of cores', 'cores', 'cpu'),
     double('node_memory_Active_bytes', 'Memory in recent use', 'B', 'memory'),
     double('node_netstat_Tcp_RetransSegs', 'TCP segments sent again since boot'),
     double('node_netstat_Udp_InErrors', 'Undeliverable UDP datagrams since boot'),
     double('node_memory_Dirty_bytes', 'Memory waiting to be written to disk', 'B'),
-    double('node_ambient_temp', 'Temperature of the air around the node', '°C'),
+    double('node_ambient_temp', 'Temperature of the air around the node', '°C', 'ambient_temperature'),
     double('node_netstat_Icmp_InMsgs', 'ICMP messages received since boot'),
     double('node_netstat_Udp_InDatagrams', 'UDP datagrams received since boot'),
     double('node_intr_total', 'Interrupts since boot'),
@@ -91,28 +95,31 @@ export const sampleTable: TableSchema = {
     double('node_memory_MemFree_bytes', 'Memory not used for anything', 'B'),
     double('node_procs_running', 'Processes running or ready to run'),
     double('node_forks_total', 'Processes created since boot'),
-    ...summaries('node_hwmon_temp_celsius', 'CPU core temperature', '°C'),
+    ...summaries('node_hwmon_temp_celsius', 'CPU core temperature', '°C', { max: 'core_temperature' }),
     double('node_filesystem_avail_bytes_sum', 'File system space that users can still fill', 'B'),
     double('node_filesystem_files_sum', 'Inodes on all mounts'),
     bytesSent.total,
     double('node_filesystem_device_error_sum', 'Mounts that could not be read'),
     bytesWritten.total,
     double('node_filesystem_free_bytes_sum', 'Free file system space, with the part kept for root', 'B'),
-    ...summaries('node_thermal_zone_temp', 'CPU package temperature', '°C'),
+    ...summaries('node_thermal_zone_temp', 'CPU package temperature', '°C', { max: 'cpu_temperature' }),
     bytesRead.total,
-    double('nvidia_gpu_memory_used_bytes_sum', 'GPU memory in use on all cards', 'B'),
-    ...slots('nvidia_gpu_temperature_celsius', 'Temperature of the GPU', '°C'),
-    ...summaries('nvidia_gpu_temperature_celsius', 'GPU temperature', '°C'),
+    double('nvidia_gpu_memory_used_bytes_sum', 'GPU memory in use on all cards', 'B', 'gpu_memory'),
+    ...slots('nvidia_gpu_temperature_celsius', 'Temperature of the GPU', '°C', 'slot_temperature'),
+    ...summaries('nvidia_gpu_temperature_celsius', 'GPU temperature', '°C', { max: 'gpu_temperature' }),
     double('node_arp_entries_sum', 'Entries in the ARP tables'),
     ...summaries('nvidia_gpu_fanspeed_percent', 'GPU fan speed', '%'),
     double('node_filesystem_files_free_sum', 'Unused inodes on all mounts'),
-    ...slots('nvidia_gpu_power_usage_milliwatts', 'Power drawn by the GPU', 'mW'),
-    ...summaries('nvidia_gpu_power_usage_milliwatts', 'GPU power', 'mW', ['min', 'sum', 'mean', 'max']),
+    ...slots('nvidia_gpu_power_usage_milliwatts', 'Power drawn by the GPU', 'mW', 'slot_power'),
+    ...summaries('nvidia_gpu_power_usage_milliwatts', 'GPU power', 'mW', { sum: 'gpu_power' }, [
+      'min',
+      'sum',
+      'mean',
+      'max',
+    ]),
     double('node_filesystem_size_bytes_sum', 'Size of all mounts', 'B'),
     writes.total,
-    ...summaries('nvidia_gpu_duty_cycle', 'GPU utilisation', '%').map((metric): ColumnSchema =>
-      metric.name.endsWith('_mean') ? { ...metric, role: 'gpu' } : metric,
-    ),
+    ...summaries('nvidia_gpu_duty_cycle', 'GPU utilisation', '%', { mean: 'gpu' }),
     packetsSent.total,
     double('node_udp_queues_sum', 'Data waiting in UDP queues', 'B'),
     bytesReceived.total,
@@ -125,7 +132,12 @@ export const sampleTable: TableSchema = {
     ...[bytesSent, bytesWritten, bytesRead, writes, packetsSent].map(({ delta }) => delta),
     ...[bytesReceived, packetsReceived, multicasts, packageEnergy, drops].map(({ delta }) => delta),
     column('timestamp_seconds_delta', 'FLOAT', "Time since the node's previous sample", 's'),
-    double('node_rapl_package_power_sum', "Mean power of the CPU packages since the node's previous sample", 'W'),
+    double(
+      'node_rapl_package_power_sum',
+      "Mean power of the CPU packages since the node's previous sample",
+      'W',
+      'cpu_power',
+    ),
     column('gpu_node', 'INTEGER', '1 if the host has GPUs; otherwise 0, as are all its GPU metrics'),
   ],
 };
