@@ -11,6 +11,7 @@ import type { Handlers } from '../protocol/channel';
 import type { Output, OutputApi } from '../protocol/outputs';
 import { defineTraceFunctions } from '../traces/functions';
 import type { Cell } from './file/cells';
+import { unmetNeed } from './needs';
 import { Parameters } from './parameters';
 import { anchorPaths, pathMacros } from './sql/paths';
 import { eachStatement } from './sql/run';
@@ -71,9 +72,10 @@ export class Session {
   /** Runs a cell, handing over each output as it is ready. A failure with a place in the cell is a PlacedError. */
   run({ kind, text }: Cell, task: Task, show: (output: Output) => void): Promise<void> {
     return this.connection.use(task, async (db) => {
+      if (kind === 'markdown') return;
+      const unmet = await unmetNeed(db, text);
+      if (unmet) return show({ kind: 'note', text: unmet });
       switch (kind) {
-        case 'markdown':
-          return;
         case 'sql cell':
           return eachStatement(text, this.folder, (sql) => this.showQuery(db, sql, show));
         case 'yaml step':
