@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { newNotebook, openExample } from './notebook/commands';
+import { exportHtml } from './notebook/exportHtml';
 import { Kernel } from './notebook/kernel';
 import { NOTEBOOK_TYPE } from './notebook/languages';
 import { serializer } from './notebook/serializer';
@@ -15,6 +16,10 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.registerNotebookSerializer(NOTEBOOK_TYPE, serializer, { transientOutputs: true }),
     vscode.commands.registerCommand('hpcnb.newNotebook', newNotebook),
     vscode.commands.registerCommand('hpcnb.openExample', (name?: string) => openExample(context.extensionUri, name)),
+    // The toolbar passes an object of its own.
+    vscode.commands.registerCommand('hpcnb.exportHtml', (path: unknown) =>
+      exportHtml(context.extensionUri, typeof path === 'string' ? path : undefined),
+    ),
     vscode.commands.registerCommand('hpcnb.restart', () =>
       kernel.restart(vscode.window.activeNotebookEditor?.notebook),
     ),
