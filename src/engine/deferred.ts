@@ -53,8 +53,16 @@ export class DeferredParts {
   async fill(db: Runner, name: string): Promise<void> {
     const part = this.parts.get(name);
     if (!part || part.filled) return;
-    await this.bypass(() => part.fill(db));
-    part.filled = true;
+    await this.bypass(async () => {
+      await part.fill(db);
+      // A rollback would empty the table again, so a fill inside the user's transaction serves one statement.
+      const transaction = async (): Promise<number> => (await db.row<{ id: number }>('SELECT txid_current() AS id')).id;
+      part.filled = (await transaction()) !== (await transaction());
+    });
+  }
+
+  isFilled(name: string): boolean {
+    return this.parts.get(name)?.filled ?? false;
   }
 
   /** Calls `execute` with the parts that `sql` reads switched on. */

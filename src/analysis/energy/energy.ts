@@ -73,7 +73,7 @@ export class Meter {
 
   async fillCoverage(db: Runner): Promise<void> {
     db.announce('Measuring coverage');
-    if (!this.sawEverySample) await this.observe(db, '1');
+    if (!(this.sawEverySample && db.connection.deferred.isFilled(ENERGY))) await this.observe(db, '1');
     await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS
       SELECT run_id, coalesce(seen, 0) / nullif(allocated, 0) AS coverage
       FROM (SELECT run_id, sum(greatest(0, epoch_us(until_time) - epoch_us(from_time))) AS allocated FROM hpcnb.held_spans GROUP BY run_id)

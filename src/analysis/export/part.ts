@@ -60,10 +60,9 @@ export class PartWriter {
       'until_time',
       ...columnsOf(layout, 'allocation').map(({ name }) => identifier(name)),
     ];
-    const columns = layout.columns.map(({ name, side, sql }) =>
-      side === 'sample'
-        ? `matched.${sql} AS ${identifier(name)}`
-        : `${side === 'job' ? 'job' : 'matched.hpcnb_span'}.${identifier(name)}`,
+    const holder = { sample: 'matched', allocation: 'matched.hpcnb_span', job: 'job' };
+    const columns = layout.columns.map(
+      ({ name, side, sql }) => `${holder[side]}.${side === 'sample' ? sql : identifier(name)} AS ${identifier(name)}`,
     );
     return `SELECT ${selectList(columns)}
 FROM (

@@ -1,4 +1,4 @@
-import { BREAK, cellSource, NEW_FRAME, usualGap, type Cell, type Frame, type ParsedCell } from './cells';
+import { cellSource, NEW_FRAME, usualGap, type Cell, type Frame, type ParsedCell } from './cells';
 import { NotebookSyntaxError, parseNotebook } from './parse';
 
 type WrittenCell = Cell & Pick<ParsedCell, 'gap'>;
@@ -46,7 +46,7 @@ function closeProse(cell: Cell, index: number): Cell {
   const openers = cell.text.matchAll(/^ {0,3}(?:(`{3,}|~{3,})|<(script|pre|style|textarea)\b)/gim);
   const endings = Array.from(openers, ([, fence, tag]) => `\n${fence ?? `</${tag}>`}`).reverse();
   const ending = ['', ...endings, '\n-->', '\n?>', '\n]]>'].find((each) => {
-    const probe = `${cell.text}${each}\n\n${BREAK}\n\n${cellSource({ kind: 'sql cell', text: 'probe' }, '\n')}`;
+    const probe = `${cell.text}${each}\n\n${cellSource({ kind: 'sql cell', text: 'probe' }, '\n')}`;
     return tryParse(new TextEncoder().encode(probe)).at(-1)?.text === 'probe';
   });
   if (ending === undefined) {

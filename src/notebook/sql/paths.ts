@@ -10,14 +10,14 @@ import { splitStatements, type Token } from '../../engine/statements';
 
 /** Paths that do not depend on a working directory: absolute, from home, or with a drive or scheme. */
 const ANCHORED = String.raw`^([/\\~:]|[A-Za-z][\w+.-]*:|$)`;
-const READERS = /^(read_(csv|json|ndjson|parquet|text|blob|duckdb)\w*|parquet_\w+|sniff_csv|glob)$/i;
+const READERS = /^(read_(csv|json|ndjson|parquet|text|blob|duckdb)\w*|parquet_\w+|glob)$/i;
 
 /** SQL that defines the macros which `anchorPaths` calls for a path that is computed. */
 export function pathMacros(folder: string): string {
   const anchor = (prefix: string): string =>
     `if(regexp_matches(path, ${literal(ANCHORED)}), path, ${literal(prefix)} || path)`;
-  const read = anchor(pattern(folder));
-  return `CREATE MACRO hpcnb_read_path(path VARCHAR) AS ${read}, (paths VARCHAR[]) AS [${read} FOR path IN paths];
+  const list = "if(ends_with(typeof(paths), '[]'), paths::VARCHAR[], [paths::VARCHAR])";
+  return `CREATE MACRO hpcnb_read_path(paths) AS [${anchor(pattern(folder))} FOR path IN ${list}];
     CREATE MACRO hpcnb_write_path(path) AS ${anchor(folder + sep)}`;
 }
 

@@ -50,7 +50,13 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
   const checked = (value: string): string =>
     isText ? orRefuse(value, column, place, `a time spelt like its first, ${String(first.cell)}`) : value;
 
-  if (first.isNumber) return { sql: checked(await epoch(db, from, column, place, zeroIsUnset)), local: false };
+  if (first.isNumber) {
+    const { sql, hasCalendar } = await epoch(db, from, column, place);
+    return {
+      sql: zeroIsUnset && hasCalendar ? `nullif(${checked(sql)}, 'epoch'::TIMESTAMP)` : checked(sql),
+      local: false,
+    };
+  }
   if (first.isZoned) {
     const instant = `make_timestamp(epoch_us(try_cast(regexp_replace(${column}, '\\s+([-+][\\d:]+)$', '\\1') AS TIMESTAMPTZ)))`;
     return { sql: checked(`CASE WHEN regexp_matches(${column}, ${ZONE}) THEN ${instant} END`), local: false };
@@ -59,7 +65,12 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
   return { sql: checked(first.isIso ? iso : await spelt(db, from, column, place, String(first.cell))), local: true };
 }
 
-async function epoch(db: Runner, from: string, column: string, place: string, zeroIsUnset: boolean): Promise<string> {
+async function epoch(
+  db: Runner,
+  from: string,
+  column: string,
+  place: string,
+): Promise<{ sql: string; hasCalendar: boolean }> {
   const { low, high, fractions } = await db.row<{ low: number; high: number; fractions: boolean }>(`
     SELECT min(n) AS low, max(n) AS high, bool_or(n <> floor(n)) AS fractions FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
   const unit = EPOCH_UNITS.find((each) => high >= each.from && high < each.to);
@@ -69,10 +80,12 @@ async function epoch(db: Runner, from: string, column: string, place: string, ze
       `${place} holds numbers up to ${high}, which are not epoch times. Write times as 2024-03-09 14:05:00.`,
     );
   }
-  const count = unit && zeroIsUnset ? `nullif(try_cast(${column} AS DOUBLE), 0)` : `try_cast(${column} AS DOUBLE)`;
   // A double holds microseconds exactly, but not nanoseconds. Small counts are the seconds of a trace with no calendar.
-  if (unit?.micros === 1e-3) return `make_timestamp(nullif(try_cast(${column} AS BIGINT), 0) // 1000)`;
-  return `make_timestamp(try_cast(${count} * ${unit?.micros ?? 1e6} AS BIGINT))`;
+  const micros =
+    unit?.micros === 1e-3
+      ? `try_cast(${column} AS BIGINT) // 1000`
+      : `try_cast(try_cast(${column} AS DOUBLE) * ${unit?.micros ?? 1e6} AS BIGINT)`;
+  return { sql: `make_timestamp(${micros})`, hasCalendar: !!unit };
 }
 
 async function spelt(db: Runner, from: string, column: string, place: string, first: string): Promise<string> {

@@ -23,7 +23,7 @@ export async function createJobs(db: Runner, sources: JobSource[], sampleColumns
   // Exports whose periods overlap list a job twice, at first still running.
   const mayRepeat = sources.length > 1 || sources.some(({ uniqueIds }) => uniqueIds);
   const latest = `
-  QUALIFY rank() OVER (PARTITION BY job_id, submit_time, start_time, host_list
+  QUALIFY rank() OVER (PARTITION BY job_id, submit_time, start_time, list_sort(expand_hosts(host_list))
     ORDER BY state = 'RUNNING', end_time DESC, hpcnb_elapsed DESC, hpcnb_record) = 1`;
 
   await db.define(`CREATE TABLE hpcnb.runs AS

@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { cli, startCli } from '../../support/cli';
+import { tempFolder } from '../../support/files';
+
+const cell = (kind, text) => `\`\`\`${kind}\n${text}\n\`\`\`\n\n`;
+
+test("query prints the last statement's rows and nothing else", async () => {
+  const sql = "-- a comment\nCREATE TABLE t AS SELECT 'a,b' AS x, NULL AS y; SELECT 0; FROM t;";
+  expect(await cli(['query', sql])).toEqual({ status: 0, stdout: 'x,y\n"a,b",\n', stderr: '' });
+});
+
+test('query ends quietly when its reader has had enough', async () => {
+  const { child, ended } = startCli(['query', 'FROM range(10_000_000_000)']);
+  await once(child.stdout, 'data');
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ status: 0, stderr: '' });
+});
+
+test('Ctrl+C stops a query and removes its scratch files', async () => {
+  const scratch = tempFolder();
+  const { child, ended } = startCli([
+    'query',
+    'SELECT max(hash(range)) FROM range(1_000_000_000_000)',
+    '--scratch',
+    scratch,
+  ]);
+  await expect.poll(() => readdirSync(scratch), { timeout: 30_000 }).toHaveLength(1);
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ status: 130, stdout: '' });
+  expect(readdirSync(scratch)).toEqual([]);
+});
+
+test('limits reach DuckDB', async () => {
+  const sql = "SELECT current_setting('threads') AS threads, current_setting('memory_limit') AS memory";
+  expect((await cli(['query', sql, '--threads', '3', '--memory', '1.5GiB'])).stdout).toBe(
+    'threads,memory\n3,1.5 GiB\n',
+  );
+});
+
+test.each([
+  [[], 'hpcnb run NOTEBOOK'],
+  [['merge'], 'There is no command "merge"'],
+  [['integrate', 'a.csv'], '--out DIR'],
+  [['query', 'SELECT 1', '--out', 'x'], 'does not take --out'],
+  [['query', 'SELECT 1', '--set', 'zone=UTC'], 'There is no option "zone"'],
+  [['query', 'SELECT 1', '--memory', '4'], 'with a unit'],
+  [['query', 'SELECT 1,\n  missing'], 'SQL:2:3: Referenced column "missing"'],
+  [['run', 'absent.hpcnb'], 'absent.hpcnb cannot be read'],
+])('%j fails and says why', async (args, message) => {
+  const { status, stdout, stderr } = await cli(args);
+  expect([status > 0, stdout]).toEqual([true, '']);
+  expect(stderr).toContain(message);
+});
+
+test('run takes parameters, works beside the notebook, and leaves it as it was', async () => {
+  const text = (
+    cell('yaml step', 'params: {n: 1}') + cell('sql cell', "COPY (SELECT $n + 1 AS x) TO 'x.csv'; FROM 'x.csv'")
+  ).replaceAll('\n', '\r\n');
+  const folder = tempFolder({ 'sub/n.hpcnb': text });
+  expect(await cli(['run', 'sub/n.hpcnb', '--param', 'n=41'], { cwd: folder })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('42'),
+  });
+  expect(readdirSync(join(folder, 'sub'))).toEqual(['n.hpcnb', 'x.csv']);
+  expect(readFileSync(join(folder, 'sub/n.hpcnb'), 'utf8')).toBe(text);
+  expect((await cli(['run', 'sub/n.hpcnb', '--param', 'm=1'], { cwd: folder })).stderr).toContain('no parameter "m"');
+  expect((await cli(['run', 'sub/n.hpcnb', '--param', 'n=x'], { cwd: folder })).stderr).toContain('n is a number');
+});
+
+test("run stops at a failed cell and names the file's line", async () => {
+  const folder = tempFolder({
+    'n.hpcnb': `# Title\n\n${cell('sql cell', 'SELECT 1;\nSELECT missing')}${cell('sql cell', "SELECT 'later'")}`,
+  });
+  const { status, stdout, stderr } = await cli(['run', 'n.hpcnb'], { cwd: folder });
+  expect(status).toBe(1);
+  expect(stderr).toContain('n.hpcnb:5:8: Referenced column "missing"');
+  expect(stdout).not.toContain('later');
+});
