@@ -13,6 +13,7 @@ const hosts = {
 /** Scripts for a browser, by their name in dist. */
 const views = {
   renderer: { source: 'src/webviews/renderer.ts', format: 'esm' },
+  parquet: { source: 'src/webviews/parquet/main.ts', format: 'iife' },
   report: { source: 'src/webviews/report.ts', format: 'iife' },
 };
 

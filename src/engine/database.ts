@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Connection } from './connection';
 import { resolveLimits, type Limits, type LimitSettings } from './limits';
+import type { Runner, Task } from './runner';
 
 /** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
 export class Database {
@@ -42,6 +43,12 @@ export class Database {
         SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0`),
     );
     return connection;
+  }
+
+  /** Runs one task on a connection of its own, so that it holds up no other. */
+  async aside<T>(task: Task, work: (db: Runner) => Promise<T>): Promise<T> {
+    const connection = await this.connect();
+    return connection.use(task, work).finally(() => connection.close());
   }
 
   /** Stops whatever runs, then frees memory and scratch files. */

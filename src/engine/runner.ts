@@ -85,13 +85,8 @@ export class Runner {
   }
 
   /** Runs `work` on a connection of its own, which sees this one's tables but not its temporary ones or variables. */
-  async fork<T>(work: (db: Runner) => Promise<T>, signal = this.task.signal): Promise<T> {
-    const connection = await this.database.connect();
-    try {
-      return await connection.use({ signal, onSql: this.task.onSql }, work);
-    } finally {
-      await connection.close();
-    }
+  fork<T>(work: (db: Runner) => Promise<T>, signal = this.task.signal): Promise<T> {
+    return this.database.aside({ signal, onSql: this.task.onSql }, work);
   }
 
   /** Makes all of `work`'s changes to the catalog, or none. */

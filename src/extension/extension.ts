@@ -5,11 +5,14 @@ import { Kernel } from './notebook/kernel';
 import { NOTEBOOK_TYPE } from './notebook/languages';
 import { serializer } from './notebook/serializer';
 import { Sessions } from './notebook/sessions';
+import { ParquetEditors } from './parquet/editors';
 
 let sessions: Sessions | undefined;
+let parquetEditors: ParquetEditors | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   sessions = new Sessions();
+  parquetEditors = new ParquetEditors(context.extensionUri);
   const kernel = new Kernel(sessions);
   context.subscriptions.push(
     kernel,
@@ -28,5 +31,5 @@ export function activate(context: vscode.ExtensionContext): void {
 
 /** VS Code waits for this, which lets scratch files be removed. */
 export async function deactivate(): Promise<void> {
-  await sessions?.dispose();
+  await Promise.all([sessions?.dispose(), parquetEditors?.dispose()]);
 }

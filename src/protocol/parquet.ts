@@ -8,24 +8,25 @@ export interface OpenedParquet {
   parts: number;
   bytes: number;
   notices: string[];
+  /** The trace format that the columns match. */
+  format?: string | undefined;
   /** Whether the workspace allows SQL. */
   trusted: boolean;
 }
 
-/** What a file holds, if it is a trace. */
+/** What a trace file holds. */
 export interface TraceFacts {
-  format: string;
   holds: 'jobs' | 'samples' | 'nodes';
   from: string | null;
   to: string | null;
   nodes: number | null;
-  /** The name of a file beside this one that holds the other side of the join. */
-  partner?: string | undefined;
 }
 
 type Nothing = Record<string, never>;
 
-export interface ParquetApi extends TableApi {
+export type ParquetApi = TableApi & FileApi;
+
+interface FileApi {
   /** Reads the file as it is now. Tables from earlier replies are gone. */
   parquetOpen: { request: Nothing; reply: OpenedParquet };
   /** Answers once the file on disk, or the workspace's trust, differs from that at the last `parquetOpen`. */
@@ -36,7 +37,10 @@ export interface ParquetApi extends TableApi {
     request: { sql: string };
     reply: { table?: TableOutput | undefined; error?: { message: string; start?: number; end?: number } };
   };
-  parquetTrace: { request: Nothing; reply: { trace?: TraceFacts | undefined } };
+  /** For a file that has a `format`. It reads every row's time and node. */
+  parquetTrace: { request: Nothing; reply: TraceFacts };
+  /** The name of a file beside this one that holds the other side of the join. */
+  parquetPartner: { request: Nothing; reply: { name?: string | undefined } };
   /** Opens a new notebook that reproduces a view of the file, or that runs `sql`. */
   parquetNotebook: { request: { view: View; columns: number[] } | { sql: string }; reply: Nothing };
   /** Opens a new notebook that joins the file with its partner. */

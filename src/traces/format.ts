@@ -1,5 +1,5 @@
 import type { Runner } from '../engine/runner';
-import type { ColumnSchema } from './schema';
+import type { ColumnSchema, TableSchema } from './schema';
 
 /** One table on disk: a text file, or Parquet files that belong together. */
 export interface Input {
@@ -98,6 +98,8 @@ export interface TraceFormat {
   /** Whether a table with these columns is of this format. `delimiter` is undefined for Parquet. */
   recognises(header: string[], delimiter?: string): boolean;
   map(db: Runner, table: Table): Promise<Source>;
+  /** The documented columns of a table of this format. */
+  schemaOf?(header: string[]): TableSchema | undefined;
   /** The name under which the unmapped table stays available. */
   ownName?(header: string[]): string;
   /** The names, without extension, of the files that make a folder one of this format's. */

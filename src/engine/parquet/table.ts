@@ -20,7 +20,7 @@ const FIRST_PLACES = 2000;
 const MOST_TOP_PLACES = 500_000;
 /** Up to this many scattered rows are looked up; more are joined with a scan. */
 const MOST_LOOKUPS = 1000;
-const SAMPLE = { above: 2_000_000, runs: 16, rows: 5000 };
+const SAMPLE = { above: 2_000_000, runs: 32, rows: 2500 };
 
 /**
  * A dataset as a table. A page reads only its own row groups and columns. A sorted or filtered view is a list of
@@ -51,17 +51,20 @@ export class ParquetTable implements Table {
   }
 
   whole<T>(view: View, columns: number[], signal: AbortSignal, read: (rows: Relation) => Promise<T>): Promise<T> {
-    return this.aside(signal, (db) => this.overView(db, view, columns, (query) => read({ db, sql: `(${query})` })));
+    return this.connection.database.aside({ signal }, (db) =>
+      this.overView(db, view, columns, (query) => read({ db, sql: `(${query})` })),
+    );
   }
 
   sample<T>(column: number, signal: AbortSignal, read: (rows: Relation, sample?: string) => Promise<T>): Promise<T> {
     const { rows, parts } = this.dataset;
     const { above, runs, rows: length } = SAMPLE;
-    if (rows <= above) return this.aside(signal, (db) => read({ db, sql: this.scan(parts, [column]) }));
+    if (rows <= above)
+      return this.connection.database.aside({ signal }, (db) => read({ db, sql: this.scan(parts, [column]) }));
     const starts = Array.from({ length: runs }, (_, run) => Math.floor(((rows - length) * run) / (runs - 1)));
     const sql = `(${starts.map((start) => this.run(start, length, [column])).join(' UNION ALL ')})`;
     const sample = `${(runs * length).toLocaleString('en')} rows from ${runs} evenly spaced places`;
-    return this.aside(signal, (db) => read({ db, sql }, sample));
+    return this.connection.database.aside({ signal }, (db) => read({ db, sql }, sample));
   }
 
   async count(view: View, _: boolean, signal: AbortSignal): Promise<number> {
@@ -73,12 +76,6 @@ export class ParquetTable implements Table {
 
   close(): Promise<void> {
     return this.connection.close();
-  }
-
-  /** Long work gets a connection of its own, so that paging goes on. */
-  private async aside<T>(signal: AbortSignal, work: (db: Runner) => Promise<T>): Promise<T> {
-    const connection = await this.connection.database.connect();
-    return connection.use({ signal }, work).finally(() => connection.close());
   }
 
   /** Some columns of some parts, with each row's `part` among these and `line` in it. */

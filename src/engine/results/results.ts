@@ -60,7 +60,7 @@ export class Results {
     this.tables.delete(id);
   }
 
-  private find(id: string): Table {
+  find(id: string): Table {
     const table = this.tables.get(id);
     if (!table) throw new Error('This result is no longer in memory. Run the cell again.');
     return table;

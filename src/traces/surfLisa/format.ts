@@ -30,6 +30,7 @@ export const surfLisa: TraceFormat = {
   name: 'SURF Lisa',
   folder: { required: [jobTable.name, sampleTable.name], optional: [hardwareTable.name] },
   joinedLayout,
+  schemaOf,
   ownName: (header) => schemaOf(header)?.name ?? jobTable.name,
 
   recognises(header, delimiter) {

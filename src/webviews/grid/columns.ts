@@ -12,7 +12,7 @@ export interface ColumnChoices {
 const PADDING = 20;
 const HEADER_TOOLS = 22;
 const MIN_WIDTH = 48;
-const SUMMARY_WIDTH = 150;
+const SUMMARY_WIDTH = { time: 180, other: 130 };
 const MAX_FITTED = { oneLine: 360, wrapped: 640 };
 /** Of the monospace font in which text with line breaks shows. */
 const CHARACTER_WIDTH = 7.3;
@@ -50,7 +50,8 @@ export class Columns {
   }
 
   width(column: number): number {
-    const least = this.roomForSummaries ? SUMMARY_WIDTH : MIN_WIDTH;
+    const forSummary = SUMMARY_WIDTH[this.all[column]?.kind === 'time' ? 'time' : 'other'];
+const least = this.roomForSummaries ? forSummary : MIN_WIDTH;
     return this.choices.widths.get(column) ?? Math.max(least, Math.ceil(this.fitted[column] ?? 0));
   }
 

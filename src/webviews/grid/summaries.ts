@@ -60,7 +60,8 @@ export function briefSummary(summary: ColumnSummary): HTMLElement[] {
   const line = (text: string): HTMLElement => element('div', { title: sample ? `${text}, in ${sample}` : text }, text);
   return [
     histogram(summary),
-    line(`${about}${share(nulls, rows)} null, ${sample ? '≥ ' : ''}${distinct.toLocaleString('en')} distinct`),
+    line(`${about}${share(nulls, rows)} NULL`),
+line(`${sample ? '≥ ' : ''}${distinct.toLocaleString('en')} distinct`),
     ...(min === null ? [] : [line(`min ${about}${min}`), line(`max ${about}${max}`)]),
   ];
 }

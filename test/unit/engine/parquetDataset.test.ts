@@ -109,7 +109,7 @@ test('a big file is summarised from a sample, and deep pages of a sort are right
   expect(await ask('tableSummary', { column: 0, exact: false })).toMatchObject({
     rows: 80_000,
     max: String(ROWS - 1),
-    sample: '80,000 rows from 16 evenly spaced places',
+    sample: '80,000 rows from 32 evenly spaced places',
   });
   const view = { sort: [{ column: 0, descending: true }] };
   for (const start of [0, 5000, 1_999_900])

@@ -1,0 +1,134 @@
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LimitSettings } from '../../engine/limits';
+import { listParts } from '../../engine/parquet/files';
+import { viewQuery } from '../../engine/parquet/query';
+import { tableHandlers, type ChooseFile } from '../../engine/results/handlers';
+import type { Handlers } from '../../protocol/channel';
+import type { OpenedParquet, ParquetApi } from '../../protocol/parquet';
+import type { Cell } from '../file/cells';
+import { DATA, joinCells, queryCells } from './cells';
+import { OpenFile } from './openFile';
+
+/** What a viewer needs from the editor around it. */
+export interface ViewerHost {
+  limits(): LimitSettings;
+  isTrusted(): boolean;
+  isVisible(): boolean;
+  chooseFile: ChooseFile;
+  showNotebook(cells: Cell[]): Promise<void>;
+}
+
+/** Files are polled, because a cluster's file system reports no change made on another node. Big folders, less often. */
+const POLL_MS = { least: 1000, perPart: 25 };
+
+/** Answers one Parquet editor's requests. It starts to read at once, while the editor's page is still loading. */
+export class ParquetViewer {
+  private reading = new AbortController();
+  private opening: Promise<OpenFile>;
+  private opened: OpenFile | undefined;
+  private isFirstOpen = true;
+  /** The files as they were last read, or why they could not be listed. */
+  private seen = '';
+  private wasTrusted = false;
+
+  constructor(
+    private readonly path: string,
+    private readonly host: ViewerHost,
+  ) {
+    this.opening = this.read();
+  }
+
+  readonly handlers: Handlers<ParquetApi> = {
+    ...tableHandlers(
+      (id) => this.file.results.find(id),
+      (format) => this.chooseExport(format),
+    ),
+    parquetOpen: () => this.open(),
+    parquetChanged: (_, signal) => this.changed(signal),
+    parquetLayout: async ({ section }, signal) => ({ table: await this.file.layout(section, signal) }),
+    parquetSql: async ({ sql }, signal) => {
+      if (!this.host.isTrusted()) throw new Error('SQL runs only in a trusted workspace.');
+      return this.file.runSql(sql, signal);
+    },
+    parquetTrace: async (_, signal) => this.file.survey(signal),
+    parquetPartner: async (_, signal) => {
+      const partner = await this.file.partner(signal);
+      return { name: partner && basename(partner) };
+    },
+    parquetNotebook: async (request) => {
+      const { dataset } = this.file;
+      const sql = 'sql' in request ? request.sql : viewQuery(DATA, dataset.columns, request.view, request.columns);
+      await this.host.showNotebook(queryCells(dataset, sql));
+      return {};
+    },
+    parquetJoin: async (_, signal) => {
+      const partner = await this.file.partner(signal);
+      if (!partner) throw new Error('The file to join with is no longer there.');
+      await this.host.showNotebook(joinCells([this.path, partner]));
+      return {};
+    },
+  };
+
+  /** Stops everything, and frees the database. */
+  async close(): Promise<void> {
+    this.reading.abort();
+    this.opened = undefined;
+    await (await this.opening.catch(() => undefined))?.close();
+  }
+
+  private get file(): OpenFile {
+    if (!this.opened) throw new Error('The file is being read again.');
+    return this.opened;
+  }
+
+  private read(): Promise<OpenFile> {
+    const { signal } = (this.reading = new AbortController());
+    const opening = (async () => {
+      const listing = listParts(this.path);
+      this.seen = await stateOf(listing);
+      const file = await OpenFile.open(this.path, await listing, this.host.limits(), signal);
+      if (!signal.aborted) this.opened = file;
+      return file;
+    })();
+    // The failure reaches the view when it asks.
+    opening.catch(() => undefined);
+    return opening;
+  }
+
+  private async open(): Promise<OpenedParquet> {
+    if (!this.isFirstOpen) {
+      void this.close();
+      this.opening = this.read();
+    }
+    this.isFirstOpen = false;
+    this.wasTrusted = this.host.isTrusted();
+    const { table, dataset, format } = await this.opening;
+    const { parts, notices } = dataset;
+    const bytes = parts.reduce((sum, part) => sum + part.bytes, 0);
+    return { table, parts: parts.length, bytes, notices, format: format?.name, trusted: this.wasTrusted };
+  }
+
+  private async changed(signal: AbortSignal): Promise<Record<string, never>> {
+    do {
+      const parts = this.opened?.dataset.parts.length ?? 0;
+      await sleep(Math.max(POLL_MS.least, parts * POLL_MS.perPart), undefined, { signal });
+    } while (
+      !this.host.isVisible() ||
+      (this.host.isTrusted() === this.wasTrusted && (await stateOf(listParts(this.path))) === this.seen)
+    );
+    return {};
+  }
+
+  private async chooseExport(format: Parameters<ChooseFile>[0]): Promise<string | undefined> {
+    const path = await this.host.chooseFile(format);
+    if (path === this.path || this.file.dataset.parts.some((part) => part.path === path)) {
+      throw new Error('That is the file that is open. Export under another name.');
+    }
+    return path;
+  }
+}
+
+function stateOf(listing: ReturnType<typeof listParts>): Promise<string> {
+  return listing.then(({ parts }) => JSON.stringify(parts), String);
+}
