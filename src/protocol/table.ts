@@ -50,6 +50,8 @@ export interface Page {
   version: number;
   /** Of the whole view, if known. */
   rowCount?: number | undefined;
+  /** How many rows the view is known to have so far. */
+  leastRows?: number | undefined;
   /** Why columns cannot be read, by column. Their cells are to be ignored. */
   problems?: Record<number, string> | undefined;
 }

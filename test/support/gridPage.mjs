@@ -21,3 +21,12 @@ export function gridIn(page) {
     },
   };
 }
+
+/** Opens a folder of the workbench's Explorer as a table. `beforeChoosing` runs just before the last key. */
+export async function openParquetFolder(page, name, beforeChoosing = () => {}) {
+  await page.getByRole('treeitem', { name }).click({ button: 'right' });
+  // A menu ignores clicks for a moment after it opens.
+  await page.getByRole('menuitem', { name: 'Open as Parquet Table' }).hover();
+  beforeChoosing();
+  await page.keyboard.press('Enter');
+}

@@ -1,6 +1,7 @@
 import { isFiltered, isPlain, type TableColumn, type View } from '../../protocol/table';
 import type { Connection } from '../connection';
 import { SqlError } from '../errors';
+import { refuseUnreadable } from '../results/cells';
 import { columnAt, slot, type Range, type Relation, type Table, type Window } from '../results/table';
 import { columnsRead, orderClause, viewKey, whereClause } from '../results/view';
 import type { Runner } from '../runner';
@@ -145,9 +146,10 @@ export class ParquetTable implements Table {
     const items = ['part', 'line', ...columns.map(slot)].join(', ');
     const clauses = `${whereClause(this.columns, view)} ${orderClause(view, ['part', 'line'])}`;
     const firstRows = (some: number[]): string => this.run(0, 1, some);
-    return this.sparingUnreadable(db, read, firstRows, () =>
-      work(`SELECT ${items} FROM ${this.scan(this.dataset.parts, read)} ${clauses}`),
-    );
+    return this.sparingUnreadable(db, read, firstRows, async () => {
+      refuseUnreadable(this, columnsRead(this.columns, { ...view, search: '' }));
+      return work(`SELECT ${items} FROM ${this.scan(this.dataset.parts, read)} ${clauses}`);
+    });
   }
 
   /** If `work` fails because some columns of `rows` cannot be decoded, notes which and tries again without them. */

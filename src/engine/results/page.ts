@@ -15,7 +15,7 @@ export async function readPage(
   signal: AbortSignal,
 ): Promise<Page> {
   const range = { start: whole(start), count: PAGE_ROWS, columns };
-  return table.window(view, range, signal, async ({ db, sql, version, rowCount }) => {
+  return table.window(view, range, signal, async ({ db, sql, version, rowCount, leastRows }) => {
     const rows = Math.min(PAGE_ROWS, rowCount ?? PAGE_ROWS);
     const limit = Math.min(MAX_CELL, Math.max(MIN_CELL, Math.floor(PAGE_CHARACTERS / (rows * columns.length))));
     const texts = columns.map((column) => `left(${columnText(table.columns, column)}, ${limit + 1})`);
@@ -31,7 +31,7 @@ export async function readPage(
       }),
     );
     const problems = table.problems && Object.fromEntries(table.problems);
-    return { arrow: await toArrow(shown), columns, cut, version, rowCount, problems };
+    return { arrow: await toArrow(shown), columns, cut, version, rowCount, leastRows, problems };
   });
 }
 

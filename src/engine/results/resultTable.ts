@@ -51,9 +51,9 @@ export class ResultTable implements Table {
     const { start, count } = range;
     const end = start + count;
     return this.store.use({ signal }, async (store) => {
-      const readHeld = ({ name, version, rowCount }: Held): Promise<T> => {
+      const readHeld = ({ name, rows, version, rowCount }: Held): Promise<T> => {
         const sql = `(SELECT rowid AS position, * FROM ${name} WHERE rowid >= ${start} AND rowid < ${end})`;
-        return read({ db: store, sql, version, rowCount });
+        return read({ db: store, sql, version, rowCount, leastRows: rows });
       };
       const held = this.held.get(viewKey(view));
       if (held && (held.complete || end <= held.rows)) return readHeld(held);

@@ -11,6 +11,7 @@ export interface Relation {
 export interface Window extends Relation {
   version: number;
   rowCount: number | undefined;
+  leastRows?: number | undefined;
 }
 
 export interface Range {

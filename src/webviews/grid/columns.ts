@@ -51,7 +51,7 @@ export class Columns {
 
   width(column: number): number {
     const forSummary = SUMMARY_WIDTH[this.all[column]?.kind === 'time' ? 'time' : 'other'];
-const least = this.roomForSummaries ? forSummary : MIN_WIDTH;
+    const least = this.roomForSummaries ? forSummary : MIN_WIDTH;
     return this.choices.widths.get(column) ?? Math.max(least, Math.ceil(this.fitted[column] ?? 0));
   }
 

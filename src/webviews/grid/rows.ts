@@ -35,8 +35,8 @@ export class Rows {
   private wanted = { pages: [0], columns: [0], nearby: [0] };
   private reach = 0;
   private loading: object | undefined;
-  /** A page that failed or was stopped is not asked for again until another has been. */
-  private failedPage: number | undefined;
+  /** The pages that were wanted when one failed or was stopped. Nothing is fetched until the user moves on. */
+  private givenUp: string | undefined;
 
   constructor(
     private readonly output: TableOutput,
@@ -59,7 +59,7 @@ export class Rows {
     this.activity.say();
     this.view = view;
     this.cells = new CellCache();
-    this.count = this.version = this.loading = this.failedPage = undefined;
+    this.count = this.version = this.loading = this.givenUp = undefined;
     this.seen = this.reach = 0;
     if (isPlain(view)) this.receive(0, this.output.head);
     this.listener.changed();
@@ -80,7 +80,7 @@ export class Rows {
     const rows = [first, last, last + MARGIN, first - MARGIN].filter((row) => row >= 0 && row < this.extent);
     const pages = rows.map((row) => Math.floor(row / PAGE_ROWS));
     for (let page = Math.ceil(first / PAGE_ROWS); page * PAGE_ROWS < last; page++) pages.push(page);
-    this.wanted = { pages, columns, nearby };
+    this.wanted = { pages: [...new Set(pages)], columns, nearby };
     void this.load();
   }
 
@@ -98,8 +98,8 @@ export class Rows {
   private async load(): Promise<void> {
     const { ask, view, cells } = this;
     const { pages, columns, nearby } = this.wanted;
-    const page = pages.find((each) => each !== this.failedPage && columns.some((column) => !cells.has(each, column)));
-    if (!ask || this.loading || page === undefined) return;
+    const page = pages.find((each) => columns.some((column) => !cells.has(each, column)));
+    if (!ask || this.loading || page === undefined || this.givenUp === pages.join()) return;
     const missing = [...new Set([...columns, ...nearby])].filter((column) => !cells.has(page, column));
     const label = this.version !== undefined ? 'Reading' : view.sort.length > 0 ? 'Sorting' : 'Filtering';
     const turn = (this.loading = {});
@@ -108,7 +108,7 @@ export class Rows {
     );
     if (this.loading !== turn) return;
     this.loading = undefined;
-    this.failedPage = content ? undefined : page;
+    this.givenUp = content ? undefined : this.wanted.pages.join();
     if (content) this.receive(page, content);
     this.cells.trim(this.wanted.pages, this.wanted.columns);
     this.listener.changed();
@@ -125,6 +125,7 @@ export class Rows {
     content.columns.forEach((column, index) => this.listener.loaded(column, decoded[index] ?? []));
     const length = decoded[0]?.length ?? 0;
     const pastEnd = length === 0 && page * PAGE_ROWS > this.seen;
+    this.seen = Math.max(this.seen, content.leastRows ?? 0);
     if (!pastEnd) this.seen = Math.max(this.seen, page * PAGE_ROWS + length);
     this.count = content.rowCount ?? (length < PAGE_ROWS && !pastEnd ? page * PAGE_ROWS + length : this.count);
     this.problems = { ...this.problems, ...content.problems };

@@ -53,15 +53,15 @@ export function histogram({ bars }: ColumnSummary): HTMLElement {
   return element('div', { class: 'hp-bars', 'aria-hidden': true }, ...drawn);
 }
 
-/** The lines under a column's name. Figures from a sample are marked with ≈. */
+/** The lines under a column's name. From a sample, they are estimates and bounds. */
 export function briefSummary(summary: ColumnSummary): HTMLElement[] {
   const { rows, nulls, distinct, min, max, sample } = summary;
-  const about = sample ? '≈ ' : '';
+  const [about, atMost, atLeast] = sample ? ['≈ ', '≤ ', '≥ '] : ['', '', ''];
   const line = (text: string): HTMLElement => element('div', { title: sample ? `${text}, in ${sample}` : text }, text);
   return [
     histogram(summary),
     line(`${about}${share(nulls, rows)} NULL`),
-line(`${sample ? '≥ ' : ''}${distinct.toLocaleString('en')} distinct`),
-    ...(min === null ? [] : [line(`min ${about}${min}`), line(`max ${about}${max}`)]),
+    line(`${atLeast}${distinct.toLocaleString('en')} distinct`),
+    ...(min === null ? [] : [line(`min ${atMost}${min}`), line(`max ${atLeast}${max}`)]),
   ];
 }

@@ -104,7 +104,8 @@ export class Editor {
   private mount(tab: Tab, place: HTMLElement, table: TableOutput | undefined, options: GridOptions = {}): void {
     this.grids.get(tab)?.dispose();
     this.grids.delete(tab);
-    if (table) this.grids.set(tab, new Grid(place, table, this.ask as unknown as Ask<TableApi>, { ...options, fills: true }));
+    if (table)
+      this.grids.set(tab, new Grid(place, table, this.ask as unknown as Ask<TableApi>, { ...options, fills: true }));
   }
 
   private async openNotebook(): Promise<void> {

@@ -121,5 +121,6 @@ realDataTest('columns that cannot be decoded are marked, and the others equal th
     expect(column(`${name}_byte_stream_split`)).toEqual(column(`${name}_plain`));
   }
   expect(await rows({ search: column('int64_plain')[7] })).toHaveLength(1);
+  await expect(rows({ filters: [{ column: broken[0], test: 'null', value: '' }] })).rejects.toThrow('cannot be read');
   await expect(ask('tableCopy', { start: 0, count: 1 })).rejects.toThrow('float16_byte_stream_split cannot be read');
 });
