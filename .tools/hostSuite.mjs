@@ -1,6 +1,6 @@
-import { downloadAndUnzipVSCode, runTests } from '@vscode/test-electron';
+import { downloadAndUnzipVSCode, ProgressReportStage, runTests } from '@vscode/test-electron';
 import { build } from 'esbuild';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startWorkbench } from '../test/support/workbench.mjs';
@@ -8,6 +8,9 @@ import { ensureChromium } from './chromium.mjs';
 import { downloads, root } from './paths.mjs';
 
 const TIME_LIMIT = 8 * 60_000;
+/** code-server's talk about its connection, and about native modules of its own that are not built. */
+const NOISE =
+  /@vscode\/(spdlog|native-watchdog|ripgrep|fs-copyfile)|^(Updating additional|Creation of workbench|Extension host \(Remote\) is|Resolv\w+ connection token|Creating a socket|Ignoring fetching|\[Service Worker|\[reconnection)/;
 const outdir = join(root, '.cache', 'host');
 const suite = join(outdir, 'main.js');
 
@@ -32,8 +35,14 @@ async function getDesktop() {
     console.log('There is no display for desktop VS Code; using code-server.');
     return undefined;
   }
+  const reporter = {
+    report({ stage, version }) {
+      if (stage === ProgressReportStage.ResolvedVersion) console.log(`Getting VS Code ${version} into ${downloads}.`);
+    },
+    error() {},
+  };
   try {
-    return await downloadAndUnzipVSCode({ cachePath: downloads, timeout: 5000 });
+    return await downloadAndUnzipVSCode({ cachePath: downloads, timeout: 5000, reporter });
   } catch (error) {
     console.log(`VS Code cannot be downloaded (${error.code ?? error.message}); using code-server.`);
     return undefined;
@@ -42,6 +51,8 @@ async function getDesktop() {
 
 async function runInDesktop(vscodeExecutablePath, env) {
   const home = mkdtempSync(join(tmpdir(), 'hpcnb-'));
+  const folder = join(home, 'workspace');
+  mkdirSync(folder);
   // Inherited from a VS Code terminal, this would start the editor as plain Node.
   delete process.env.ELECTRON_RUN_AS_NODE;
   try {
@@ -50,7 +61,7 @@ async function runInDesktop(vscodeExecutablePath, env) {
       extensionDevelopmentPath: root,
       extensionTestsPath: suite,
       extensionTestsEnv: env,
-      launchArgs: [`--user-data-dir=${home}`, `--extensions-dir=${join(home, 'extensions')}`],
+      launchArgs: [folder, `--user-data-dir=${home}`, `--extensions-dir=${join(home, 'extensions')}`],
     });
   } finally {
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
@@ -61,7 +72,9 @@ async function runInCodeServer(env) {
   await ensureChromium();
   let exit;
   const ended = new Promise((resolve) => (exit = resolve));
-  const workbench = await startWorkbench({ env, suite: { path: suite, log: console.log, exit } });
+  const log = (...args) => NOISE.test(args.join(' ')) || console.log(...args);
+  const workbench = await startWorkbench({ env, suite: { path: suite, log, exit } });
+  workbench.page.on('close', () => exit('the browser closed'));
   const timer = setTimeout(exit, TIME_LIMIT, 'out of time');
   const status = await ended;
   clearTimeout(timer);
