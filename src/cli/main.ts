@@ -57,6 +57,9 @@ async function main(signal: AbortSignal): Promise<void> {
   await (await command.load()).main({ ...options, operands, limits, signal });
 }
 
+// Each worker of an export holds one of Node's pool threads, of which there are four unless this is set before first use.
+process.env.UV_THREADPOOL_SIZE ??= '32';
+
 const controller = new AbortController();
 // Once only: a second Ctrl+C ends the process at once.
 process.once('SIGINT', () => controller.abort(130));

@@ -17,6 +17,11 @@ export function fileList(paths: readonly string[]): string {
   return textList(paths.map((path) => path.replace(/[*?[]/g, '[$&]')));
 }
 
+/** Parquet files as a table, with no columns taken from the names of their folders. */
+export function readFiles(paths: readonly string[]): string {
+  return `read_parquet(${fileList(paths)}, hive_partitioning = false)`;
+}
+
 /** Select-list items, one to a line. */
 export function selectList(items: readonly string[]): string {
   return items.join(',\n  ');

@@ -1,8 +1,8 @@
 import { rename } from 'node:fs/promises';
 import type { Runner } from '../../engine/runner';
-import { fileList, identifier, literal, selectList } from '../../engine/sql';
+import { identifier, literal, readFiles, selectList } from '../../engine/sql';
 import { bucketed, contains, sameBucket } from '../join/match';
-import { columnsOf, type Layout } from './layout';
+import type { Layout } from './layout';
 import { inSlice, type Slice } from './slices';
 
 /**
@@ -18,23 +18,32 @@ export class PartWriter {
   private distrusted = false;
   private shown = false;
 
-  constructor(
+  private constructor(
     private readonly layout: Layout,
     private readonly bucket: number,
+    private readonly holders: string,
   ) {}
 
-  /** `samples` is a query for the slice's samples. `inOrder` says that they seem to come by node and time. */
-  async write(db: Runner, slice: Slice, samples: string, inOrder: boolean, path: string): Promise<void> {
+  /** Hands the small side to the workers as a file at `path`: each span, with the layout's columns that are not a sample's. */
+  static async create(db: Runner, layout: Layout, bucket: number, path: string): Promise<PartWriter> {
+    await db.define(`COPY (
+SELECT span.rowid AS hpcnb_span, * FROM hpcnb.export_spans span JOIN hpcnb.export_jobs USING (hpcnb_run) ORDER BY hpcnb_span
+) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`);
+    return new PartWriter(layout, bucket, readFiles([path]));
+  }
+
+  /** `samples` is a query for the slice's samples. */
+  async write(db: Runner, slice: Slice, samples: string, path: string): Promise<void> {
     const draft = `${path}.draft`;
     const copy = (query: string): Promise<void> => {
-      const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, PRESERVE_ORDER true, USE_TMP_FILE false)`;
+      const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, USE_TMP_FILE false)`;
       if (!this.shown) db.task.onSql?.(`-- The first of the parts\n${sql}`);
       this.shown = true;
       return db.run(sql);
     };
     const joined = this.lookUp(slice, samples);
     const sorted = `${joined}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`;
-    const trusting = inOrder && !this.distrusted;
+    const trusting = slice.inOrder && !this.distrusted;
     await copy(trusting ? joined : sorted);
     if (trusting && !(await this.isSorted(db, draft))) {
       this.distrusted = true;
@@ -52,27 +61,20 @@ export class PartWriter {
     const during = slice.period
       ? ` AND until_time > make_timestamp(${slice.period.from}) AND from_time < make_timestamp(${slice.period.until})`
       : '';
-    const spans = `(FROM hpcnb.export_spans WHERE ${inSlice({ first: slice.first, last: slice.last })}${during})`;
-    const fields = [
-      'hpcnb_start',
-      'hpcnb_run',
-      'from_time',
-      'until_time',
-      ...columnsOf(layout, 'allocation').map(({ name }) => identifier(name)),
-    ];
-    const holder = { sample: 'matched', allocation: 'matched.hpcnb_span', job: 'job' };
+    const spans = `(FROM ${this.holders} WHERE ${inSlice({ first: slice.first, last: slice.last })}${during})`;
     const columns = layout.columns.map(
-      ({ name, side, sql }) => `${holder[side]}.${side === 'sample' ? sql : identifier(name)} AS ${identifier(name)}`,
+      ({ name, side, sql }) =>
+        `${side === 'sample' ? `matched.${sql}` : `holder.${identifier(name)}`} AS ${identifier(name)}`,
     );
     return `SELECT ${selectList(columns)}
 FROM (
-  SELECT reading.*, unnest(list_filter(listed.spans, lambda hpcnb_each: ${contains('hpcnb_each', 'reading.timestamp')})) AS hpcnb_span
+  SELECT reading.*, unnest([hpcnb_each.hpcnb_span FOR hpcnb_each IN listed.spans IF ${contains('hpcnb_each', 'reading.timestamp')}]) AS hpcnb_span
   FROM (${samples}) reading
   JOIN (
-    SELECT node, bucket, list_sort(list(struct_pack(${fields.join(', ')}))) AS spans
+    SELECT node, bucket, list_sort(list(struct_pack(hpcnb_start, hpcnb_run, hpcnb_span, from_time, until_time))) AS spans
     FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
   ON ${sameBucket('reading', 'listed', bucket)}) matched
-JOIN (FROM hpcnb.export_jobs WHERE hpcnb_run IN (SELECT hpcnb_run FROM ${spans})) job ON job.hpcnb_run = matched.hpcnb_span.hpcnb_run`;
+JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
   }
 
   /** Neither the input's order nor DuckDB's keeping of it is taken on trust. */
@@ -83,9 +85,7 @@ JOIN (FROM hpcnb.export_jobs WHERE hpcnb_run IN (SELECT hpcnb_run FROM ${spans})
         (tie, key) => `${key} < lag(${key}) OVER () OR (${key} = lag(${key}) OVER () AND (${tie}))`,
         'false',
       );
-    const faults = await db.rows(
-      `SELECT 1 FROM read_parquet(${fileList([path])}, hive_partitioning = false) QUALIFY ${before} LIMIT 1`,
-    );
+    const faults = await db.rows(`SELECT 1 FROM ${readFiles([path])} QUALIFY ${before} LIMIT 1`);
     return faults.length === 0;
   }
 }

@@ -1,9 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { fileList, literal } from '../../engine/sql';
-import { ROW_GROUP, type SampleFiles, type Slice } from './slices';
-import { inParallel } from './workers';
+import { literal, readFiles } from '../../engine/sql';
+import { contains } from '../join/match';
+import { ROW_GROUP, sliceTable, type SampleFiles, type Slice } from './slices';
+import type { Workers } from './workers';
 
 /** A scratch file, which holds samples of the slices from `first` to `last`. */
 interface Shard {
@@ -32,23 +33,26 @@ export class Regrouping {
     private readonly budget: number,
   ) {}
 
-  async run(db: Runner, files: SampleFiles, fileRows: Map<number, number>, slices: Slice[]): Promise<void> {
-    const bounds = slices.map(
-      ({ index, first, last, period }) =>
-        `(${index}, ${literal(first)}, ${literal(last)}, ${period?.from ?? 'NULL'}, ${period?.until ?? 'NULL'})`,
-    );
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.export_slices AS
-      SELECT node, slice AS hpcnb_slice, greatest(since, make_timestamp(from_us::BIGINT)) AS hpcnb_from, least(until, make_timestamp(until_us::BIGINT)) AS hpcnb_until
-      FROM (SELECT node, min(from_time) AS since, max(until_time) AS until FROM hpcnb.export_spans GROUP BY node)
-      JOIN (VALUES ${bounds.join(', ')}) slices(slice, first, last, from_us, until_us) ON node BETWEEN first AND last`);
-    await inParallel(db, 'Regrouping samples by node', this.sourceBatches(files, fileRows), (own, batch) =>
+  async run(
+    db: Runner,
+    workers: Workers,
+    files: SampleFiles,
+    fileRows: Map<number, number>,
+    slices: Slice[],
+  ): Promise<void> {
+    // Samples from before a node's first job or after its last go no further.
+    const bounds = join(this.folder, 'slices.parquet');
+    await db.run(`COPY (
+      SELECT node, slice AS hpcnb_slice, greatest(busy_from, make_timestamp(since)) AS from_time, least(busy_until, make_timestamp(until)) AS until_time
+      FROM (SELECT node, min(from_time) AS busy_from, max(until_time) AS busy_until FROM hpcnb.export_spans GROUP BY node)
+      JOIN ${sliceTable(slices)} ON node BETWEEN first AND last) TO ${literal(bounds)}`);
+    await workers.each('Regrouping samples by node', this.sourceBatches(files, fileRows), (own, batch) =>
       this.scatter(
         own,
         `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice FROM (${batch}) reading
-        JOIN hpcnb.export_slices s ON reading.node = s.node AND reading.timestamp >= hpcnb_from AND reading.timestamp < hpcnb_until`,
+        JOIN ${readFiles([bounds])} bound ON reading.node = bound.node AND ${contains('bound', 'reading.timestamp')}`,
       ),
     );
-    await db.run('DROP TABLE hpcnb.export_slices');
 
     for (
       let before = Infinity, reads = this.reads();
@@ -57,7 +61,7 @@ export class Regrouping {
     ) {
       const earlier = this.shards.toSorted((a, b) => a.first + a.last - b.first - b.last);
       this.shards = [];
-      await inParallel(db, 'Regrouping samples by node, again', this.fill(earlier), async (own, batch) => {
+      await workers.each('Regrouping samples by node, again', this.fill(earlier), async (own, batch) => {
         await this.scatter(own, `FROM ${read(batch)}`);
         await Promise.all(batch.map(({ path }) => rm(path)));
       });
@@ -125,5 +129,5 @@ export class Regrouping {
 type Statistics = { key: string; value: { key: string; value: string }[] }[];
 
 function read(shards: Shard[]): string {
-  return `read_parquet(${fileList(shards.map(({ path }) => path))}, hive_partitioning = false)`;
+  return readFiles(shards.map(({ path }) => path));
 }

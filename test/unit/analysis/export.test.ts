@@ -146,7 +146,7 @@ describe('the folder', () => {
   async function interrupt(step) {
     const controller = new AbortController();
     const onProgress = ({ message, fraction }) =>
-      message?.startsWith('Writing') && fraction > 0.2 && controller.abort();
+      message?.startsWith('Writing') && fraction > 0.4 && controller.abort();
     await expect(step('export: out', { signal: controller.signal, onProgress })).rejects.toMatchObject({
       name: 'AbortError',
     });

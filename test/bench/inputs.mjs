@@ -1,0 +1,34 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { root } from './measure.mjs';
+
+const programs = resolve(root, '../shared/bench');
+const python = process.env.HPCNB_BENCH_PYTHON ?? 'python3';
+
+export const dataFolder = resolve(process.env.HPCNB_BENCH_DATA ?? join(root, '.cache/bench'));
+mkdirSync(dataFolder, { recursive: true });
+
+/** A generated trace with the shape of SURF Lisa. It is kept for later runs. */
+export function lisa(days, layout = 'by-node') {
+  const folder = join(dataFolder, `${layout}-${days}`);
+  if (existsSync(join(folder, 'prom_table_cleaned.parquet/_SUCCESS'))) return folder;
+  if (!existsSync(programs)) throw new Error(`The generator and the peers are not at ${programs}.`);
+  console.log(`Generating ${days} days, ${layout}`);
+  execFileSync(process.execPath, [join(programs, 'make-lisa.mjs'), folder, '--days', String(days), '--layout', layout], { cwd: root });
+  return folder;
+}
+
+export function peerCommand(peer, job, trace, out) {
+  if (peer === 'duckdb') return [process.execPath, join(programs, 'peer-duckdb.mjs'), job, trace, out];
+  return [python, join(programs, 'peers.py'), peer, job, trace, out];
+}
+
+/** Those of the peers that can run here. */
+export function available(...peers) {
+  return peers.filter((peer) => {
+    const found = peer === 'duckdb' || spawnSync(python, ['-c', `import ${peer === 'spark' ? 'pyspark' : peer}`]).status === 0;
+    if (!found) console.log(`  ${peer}: left out, as ${python} lacks it; set HPCNB_BENCH_PYTHON`);
+    return found;
+  });
+}
