@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Connection } from '../engine/connection';
 import type { Runner } from '../engine/runner';
 import type { Handlers } from '../protocol/channel';
@@ -26,9 +25,8 @@ export class Charts {
   async prepare(db: Runner, spec: unknown): Promise<ChartOutput> {
     // Vega is too heavy to load at activation.
     const { Chart } = await import('./chart');
-    const chart = new Chart(randomUUID());
+    const chart = await Chart.compile(db, spec, this.context);
     try {
-      await chart.compile(db, spec, this.context);
       const output = await chart.draw(db);
       if (output.refinable) this.refinable.set(chart.id, chart);
       return output;

@@ -3,12 +3,14 @@ export interface VegaSpec extends Group {
   data: Dataset[];
   signals: Signal[];
   width?: number;
+  height?: number;
 }
 
 export interface Group {
   data?: Dataset[];
   signals?: Signal[];
   scales?: Scale[];
+  axes?: { scale: string; format?: unknown }[];
   marks?: Mark[];
 }
 
@@ -42,6 +44,8 @@ export interface Scale {
   type: string;
   domain?: Domain;
   domainRaw?: { signal: string };
+  exponent?: number;
+  constant?: number;
 }
 
 export interface Domain {
@@ -104,4 +108,11 @@ export function* groupsIn(scope: Group): Generator<Group> {
 /** How a channel is set for valid values: the last of its rules. */
 export function encodingOf(mark: Mark, channel: string): Encoding {
   return [mark.encode?.update?.[channel] ?? {}].flat().at(-1) ?? {};
+}
+
+/** The marks that join their rows into one shape. */
+export const PATHS = ['line', 'area', 'trail'];
+
+export function scaleOf(spec: VegaSpec, name: string | undefined): Scale | undefined {
+  return [...groupsIn(spec)].flatMap((group) => group.scales ?? []).find((scale) => scale.name === name);
 }

@@ -1,17 +1,157 @@
 import type { Ask } from '../../protocol/channel';
-import type { ChartApi, ChartOutput } from '../../protocol/chart';
-import { createView } from './view';
+import type { ChartApi, ChartOutput, TimeRange } from '../../protocol/chart';
+import styles from './chart.css';
+import { element } from './element';
+import { Picture } from './picture';
+import { onThemeChange, themeOf } from './theme';
+import { Tooltip } from './tooltip';
+import { adjusted, dragToZoom } from './zoom';
 
 /** Draws a chart in `container`, and returns the function that removes it. Without `ask` there is no host. */
 export function mountChart(container: HTMLElement, output: ChartOutput, ask?: Ask<ChartApi>): () => void {
-  const plot = container.appendChild(document.createElement('div'));
-  plot.className = 'hpcnb-chart';
-  plot.dataset.offline = String(!ask);
-  const look = { ink: getComputedStyle(plot).color, paper: 'white', zoom: null, stretch: 0.7 };
-  const view = createView(output, look, (error) => (plot.textContent = String(error)));
-  void view.renderer('svg').initialize(plot).runAsync();
-  return () => {
-    view.finalize();
-    plot.remove();
-  };
+  const chart = new ChartView(container, output, ask);
+  return () => chart.dispose();
+}
+
+/** A first guess at the room that axes and a legend take, in pixels. */
+const MARGINS = 70;
+
+class ChartView {
+  private readonly plot = element('div', { className: 'hpcnb-chart-plot' });
+  private readonly controls = element('div', { className: 'hpcnb-chart-controls' });
+  private readonly status = element('span', { className: 'hpcnb-chart-status', role: 'status' });
+  private readonly tooltip = new Tooltip(this.plot);
+  private readonly root: HTMLElement;
+  private readonly life = new AbortController();
+  private picture: Picture | undefined;
+  private zoom: TimeRange | null = null;
+  private refining: AbortController | undefined;
+  /** Vega must finish one change before it takes the next. */
+  private queue = Promise.resolve();
+  private waiting = 0;
+
+  constructor(
+    container: HTMLElement,
+    private readonly overview: ChartOutput,
+    private readonly ask: Ask<ChartApi> | undefined,
+  ) {
+    this.root = element(
+      'div',
+      { className: 'hpcnb-chart' },
+      element('style', { textContent: styles }),
+      element('div', { className: 'hpcnb-chart-scroller' }, this.plot),
+      this.controls,
+      element('div', { className: 'hpcnb-chart-bar' }, ...this.buttons(), this.status),
+      this.tooltip.box,
+    );
+    container.append(this.root);
+    this.inTurn(() => this.show(overview));
+
+    dragToZoom(
+      this.plot,
+      () => this.picture,
+      (range) => this.zoomTo(range),
+    );
+    this.plot.addEventListener('dblclick', () => this.zoom && this.zoomTo(null));
+    let theme = JSON.stringify(themeOf(this.root));
+    onThemeChange(() => {
+      const next = themeOf(this.root);
+      if (theme !== (theme = JSON.stringify(next))) this.inTurn(() => this.picture?.change(next));
+    }, this.life.signal);
+    const sizes = new ResizeObserver(() => this.inTurn(() => this.picture?.fit(this.room())));
+    sizes.observe(this.root);
+    this.life.signal.addEventListener('abort', () => sizes.disconnect());
+  }
+
+  dispose(): void {
+    this.life.abort();
+    this.refining?.abort();
+    this.root.remove();
+    void this.queue.then(() => this.picture?.view.finalize());
+  }
+
+  private buttons(): HTMLElement[] {
+    const button = (textContent: string, title: string, onclick: () => void): HTMLElement =>
+      element('button', { textContent, title, ariaLabel: title, onclick });
+    const adjust = (factor: number, shift?: number) => (): void => {
+      const range = this.picture && adjusted(this.picture, factor, shift);
+      if (range) this.zoomTo(range);
+    };
+    const zooming = [
+      button('+', 'Zoom in (or drag across the plot)', adjust(1 / 3)),
+      button('−', 'Zoom out', adjust(3)),
+      button('‹', 'Earlier', adjust(1, -0.5)),
+      button('›', 'Later', adjust(1, 0.5)),
+      button('All', 'Show all (or double-click)', () => this.zoomTo(null)),
+    ];
+    const saving = (['svg', 'png'] as const).map((format) =>
+      button(format.toUpperCase(), `Save as ${format.toUpperCase()}`, () => this.attempt(this.save(format))),
+    );
+    return [...(this.overview.timeMarks.length ? zooming : []), ...saving];
+  }
+
+  /** An output that is hidden has no width yet. */
+  private room(): number {
+    return this.root.clientWidth || Infinity;
+  }
+
+  private async show(output: ChartOutput): Promise<void> {
+    const guess = Math.min(1, Math.max(0.2, (this.room() - MARGINS) / Math.max(...Object.values(output.widths), 1)));
+    const look = { ...themeOf(this.root), zoom: this.zoom, stretch: this.picture?.stretch ?? guess };
+    const picture = await Picture.create(output, look);
+    await picture.fit(this.room());
+    this.picture?.view.finalize();
+    this.picture = picture;
+    this.tooltip.follow(picture.view);
+    await picture.showIn(this.plot, this.controls);
+    this.say(output.notes.join(' '));
+  }
+
+  private zoomTo(range: TimeRange | null): void {
+    const { overview, ask } = this;
+    this.zoom = range;
+    this.refining?.abort();
+    // Detail holds for its own range only, so the overview stands in until the next has come.
+    this.inTurn(() => (this.picture?.output === overview ? this.picture.change({ zoom: range }) : this.show(overview)));
+    if (!range || !overview.refinable) return this.inTurn(() => this.say(overview.notes.join(' ')));
+    if (!ask)
+      return this.inTurn(() => this.say('This is the overview, enlarged. Run the notebook to zoom into every sample.'));
+
+    const { signal } = (this.refining = new AbortController());
+    this.inTurn(() => this.say('Reading more detail…'));
+    const refine = async (): Promise<void> => {
+      const output = await ask('chartZoom', { id: overview.id, range }, signal);
+      this.inTurn(() => (signal.aborted ? undefined : this.show(output)));
+    };
+    this.attempt(refine(), signal);
+  }
+
+  private async save(format: 'svg' | 'png'): Promise<void> {
+    const base64 = await this.picture?.encode(format);
+    if (base64 === undefined) return;
+    if (this.ask) return void (await this.ask('chartSave', { format, base64 }));
+    const type = format === 'svg' ? 'image/svg+xml' : 'image/png';
+    element('a', { href: `data:${type};base64,${base64}`, download: `chart.${format}` }).click();
+  }
+
+  private inTurn(work: () => Promise<void> | void): void {
+    this.queue = this.queue.then(() => (this.life.signal.aborted ? undefined : work())).catch(this.fail);
+    this.attempt(this.queue);
+  }
+
+  /** Marks the chart as busy until `work` ends, and then shows its failure unless it was called off. */
+  private attempt(work: Promise<void>, signal?: AbortSignal): void {
+    this.root.ariaBusy = String(++this.waiting > 0);
+    void work
+      .catch((error: unknown) => signal?.aborted || this.inTurn(() => this.fail(error)))
+      .finally(() => (this.root.ariaBusy = String(--this.waiting > 0)));
+  }
+
+  private readonly fail = (error: unknown): void =>
+    this.say(error instanceof Error ? error.message : String(error), true);
+
+  private say(text: string, isError = false): void {
+    this.status.textContent = text;
+    this.status.classList.toggle('hpcnb-chart-error', isError);
+  }
 }

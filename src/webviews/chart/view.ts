@@ -1,12 +1,11 @@
 import { tableFromIPC } from 'apache-arrow';
-import { logger, parse, View, Error as ErrorLevel, type Loader } from 'vega';
+import { Error as ErrorLevel, logger, parse, View, type Loader } from 'vega';
 import { expressionInterpreter } from 'vega-interpreter';
 import { SIGNALS, type ChartOutput, type TimeRange } from '../../protocol/chart';
+import type { Theme } from './theme';
 
 /** How a chart is shown, apart from its data. */
-export interface Look {
-  ink: string;
-  paper: string;
+export interface Look extends Theme {
   zoom: TimeRange | null;
   /** The part of their largest value that the open widths get. */
   stretch: number;
@@ -15,23 +14,25 @@ export interface Look {
 const refuse = (): Promise<never> => Promise.reject(new Error('A chart cannot load a URL.'));
 const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
 
-/** A Vega view that has not run yet. It evaluates no code and loads nothing. */
-export function createView(output: ChartOutput, look: Look, onError: (error: unknown) => void): View {
+/** A Vega view that has been laid out but not drawn. It evaluates no code and loads nothing. */
+export async function createView(output: ChartOutput, look: Look): Promise<View> {
+  const failures: unknown[] = [];
   const view = new View(parse(output.spec, undefined, { ast: true }), {
     expr: expressionInterpreter,
     loader,
     renderer: 'none',
     // Vega logs a failure and carries on, which would leave an empty chart.
-    logger: logger(ErrorLevel, undefined, (_method, _level, [error]) => onError(error)),
+    logger: logger(ErrorLevel, undefined, (_method, _level, [error]) => failures.push(error)),
   });
   for (const [name, base64] of Object.entries(output.data)) view.data(name, decodeRows(base64));
-  view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.paper, look.paper).signal(SIGNALS.zoom, look.zoom);
-  return setStretch(view, output, look.stretch);
+  await setLook(view, output, look).runAsync();
+  if (failures.length) throw failures[0];
+  return view;
 }
 
-export function setStretch(view: View, output: ChartOutput, stretch: number): View {
-  for (const [signal, largest] of Object.entries(output.widths)) view.signal(signal, largest * stretch);
-  return view;
+export function setLook(view: View, output: ChartOutput, look: Look): View {
+  for (const [signal, largest] of Object.entries(output.widths)) view.signal(signal, largest * look.stretch);
+  return view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.paper, look.paper).signal(SIGNALS.zoom, look.zoom).resize();
 }
 
 export function decodeRows(base64: string): object[] {

@@ -1,5 +1,5 @@
 import { splitAccessPath } from 'vega';
-import { columnsIn, fieldOf, objectsIn, stringsIn, type Json } from './json';
+import { columnsIn, fieldOf, objectsIn, stringsIn, type Json } from '../json';
 
 /** The SQL type of each column in scope; `ANY` for one that Vega makes. */
 export type Columns = Map<string, string>;

@@ -1,5 +1,5 @@
 import { Bool, Dictionary, Float64, Int16, Table, tableToIPC, Utf8, vectorFromArray } from 'apache-arrow';
-import type { Runner } from '../engine/runner';
+import type { Runner } from '../../engine/runner';
 import { nested, select, untallied, type Relation } from './relation';
 
 export const MAX_ROWS = 60_000;

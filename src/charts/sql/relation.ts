@@ -1,5 +1,5 @@
-import type { Column } from '../engine/runner';
-import { identifier } from '../engine/sql';
+import type { Column } from '../../engine/runner';
+import { identifier } from '../../engine/sql';
 
 /** An SQL expression for one of the values that Vega knows: a DOUBLE, a VARCHAR or a BOOLEAN. */
 export interface Value {
@@ -8,7 +8,9 @@ export interface Value {
   /** For milliseconds, the TIMESTAMP behind them, by which DuckDB can skip row groups. */
   timestamp?: string;
   /** Whether it was calculated, and so can be NaN. A stored NaN is read as NULL. */
-  calculated?: boolean;
+  calculated?: boolean | undefined;
+  /** The SQL of the one value that this follows from, as the end of a bin does from its start. */
+  follows?: string;
 }
 
 /** Rows in DuckDB, under the names that Vega has for their columns. */
@@ -93,7 +95,7 @@ export function nested(relation: Relation, tail = ''): Relation {
   return {
     from: `(${select(relation, [...items, `${order ?? 'NULL'} AS place`, `${weight ?? 1} AS weight`], tail)})`,
     where: [],
-    columns: new Map([...columns].map(([name, value], i) => [name, { ...value, sql: `c${i}`, timestamp: undefined }])),
+    columns: new Map([...columns].map(([name, { kind, calculated }], i) => [name, { sql: `c${i}`, kind, calculated }])),
     order: order && 'place',
     weight: weight && 'weight',
     size,
@@ -106,4 +108,41 @@ export function untallied(relation: Relation): Relation {
   if (!weight) return relation;
   const copies = nested({ ...relation, weight: `unnest(range(${weight}::BIGINT))` });
   return { ...copies, weight: undefined, size: undefined };
+}
+
+/** Turns each row into several. `lists` holds, for each new column, its value in each of them. */
+export function unnested(relation: Relation, lists: Record<string, Value[]>): Relation {
+  const columns = Object.entries(lists).map(([name, values]): [string, Value] => {
+    const kind = values[0]?.kind;
+    if (!kind || values.some((value) => value.kind !== kind)) throw new Untranslatable('a fold of mixed types');
+    const sql = `unnest([${values.map((value) => value.sql).join(', ')}])`;
+    return [name, { sql, kind, calculated: values.some((value) => value.calculated) }];
+  });
+  const count = Object.values(lists)[0]?.length ?? 0;
+  const order = relation.order && `${relation.order} * ${count} + unnest(range(${count}))`;
+  return nested({ ...withColumns(relation, columns), order, size: relation.size && relation.size * count });
+}
+
+/** Adds to each row the columns of the row of `other` that has the same keys. Rows without one are left out. */
+export function joined(relation: Relation, other: Relation, keys: string[]): Relation {
+  const [left, right] = [aliased(relation, 'l'), aliased(other, 'r')];
+  const matches = keys.map((key) => `${column(left, key).sql} IS NOT DISTINCT FROM ${column(right, key).sql}`);
+  const from = `${left.from} JOIN ${right.from} ON ${matches.join(' AND ') || 'true'}`;
+  return { ...withColumns(left, keeping(right, (name) => !keys.includes(name)).columns), from };
+}
+
+function aliased(relation: Relation, alias: string): Relation {
+  const { from, columns, order, weight, size } = nested(relation);
+  return {
+    from: `${from} ${alias}`,
+    where: [],
+    columns: new Map([...columns].map(([name, value]) => [name, { ...value, sql: `${alias}.${value.sql}` }])),
+    order: order && `${alias}.${order}`,
+    weight: weight && `${alias}.${weight}`,
+    size,
+  };
+}
+
+export function number(sql: string): Value {
+  return { kind: 'number', sql, calculated: true };
 }

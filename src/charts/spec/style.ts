@@ -1,5 +1,5 @@
 import type { Config } from 'vega-lite';
-import { SIGNALS } from '../protocol/chart';
+import { SIGNALS } from '../../protocol/chart';
 
 /** The widths, in pixels, of a plot and of a category where the spec gives none. Odd, so that they are told from a user's. */
 export const OPEN_WIDTH = 841;
@@ -33,6 +33,7 @@ export const STYLE: Config = {
     gridColor: ink,
     gridOpacity: 0.1,
   },
+  axisTemporal: { labelSeparation: 8 },
   axisDiscrete: { labelOverlap: true },
   legend: guide,
   header: { ...guide, labelFontSize: 12 },
@@ -44,4 +45,14 @@ export const STYLE: Config = {
   text: { color: ink },
   boxplot: { median: { color: ink }, outliers: { size: 12, strokeWidth: 1 } },
   tooltipFormat: { numberFormat: ',.7~r', timeFormat: '%Y-%m-%d %H:%M:%S' },
+};
+
+export const TICK_FORMATS = {
+  seconds: '%H:%M:%S',
+  minutes: '%H:%M',
+  hours: '%H:%M',
+  date: '%b %d',
+  week: '%b %d',
+  month: '%b %d',
+  quarter: '%b %d',
 };

@@ -1,10 +1,10 @@
 import { logger, parse, Warn, type Spec } from 'vega';
 import { compile, type TopLevelSpec } from 'vega-lite';
-import { SIGNALS } from '../protocol/chart';
-import type { Json } from './json';
-import { OPEN_STEP, OPEN_WIDTH, STYLE } from './style';
+import { SIGNALS } from '../../protocol/chart';
+import { columnOf, datum, type Json } from '../json';
+import { OPEN_STEP, OPEN_WIDTH, STYLE, TICK_FORMATS } from './style';
 import { useUtc } from './utc';
-import type { VegaSpec } from './vega';
+import { groupsIn, scaleOf, type Transform, type VegaSpec } from '../vega';
 
 /** The warnings by which Vega-Lite says that it leaves out something the spec asked for. */
 const IGNORED = /^(invalid|ignoring an invalid)|is not a valid|does not contain any data field/i;
@@ -20,11 +20,27 @@ export function compileToVega(lite: Json): VegaSpec {
     const spec = JSON.parse(JSON.stringify(compiled.spec)) as VegaSpec;
     spec.signals = [...Object.values(SIGNALS).map((name) => ({ name })), ...(spec.signals ?? [])];
     useUtc(spec);
+    labelTimeAxes(spec);
+    spec.data ??= [];
+    for (const dataset of spec.data) dataset.transform &&= dataset.transform.flatMap(withoutUnknownDensity);
     parse(spec as Spec, undefined, { ast: true });
     return spec;
   } catch (error) {
     throw new Error(`The chart is not valid Vega-Lite: ${(error as Error).message}`, { cause: error });
   }
+}
+
+/** Labels each tick by its smallest unit, as logs write it. Vega would say "Sat 02" and "03 PM". */
+function labelTimeAxes(spec: VegaSpec): void {
+  for (const axis of [...groupsIn(spec)].flatMap((group) => group.axes ?? [])) {
+    if (scaleOf(spec, axis.scale)?.type === 'utc') axis.format ??= TICK_FORMATS;
+  }
+}
+
+/** Vega's density would count a missing value as 0. */
+function withoutUnknownDensity(transform: Transform): Transform[] {
+  if (transform.type !== 'kde') return [transform];
+  return [{ type: 'filter', expr: `isValid(${datum(columnOf(transform.field as string))})` }, transform];
 }
 
 /** The signals that hold a width which the user left open. */

@@ -1,13 +1,13 @@
 import { splitAccessPath } from 'vega';
-import { SqlError } from '../engine/errors';
-import type { Column, Runner } from '../engine/runner';
-import { identifier } from '../engine/sql';
-import { splitStatements } from '../engine/statements';
-import type { ChartContext } from './charts';
+import { SqlError } from '../../engine/errors';
+import type { Column, Runner } from '../../engine/runner';
+import { identifier } from '../../engine/sql';
+import { splitStatements } from '../../engine/statements';
+import type { ChartContext } from '../charts';
 import { checkColumn, columnsAfter, type Columns } from './fields';
-import { isObject, objectsIn, stringsIn, type Json } from './json';
+import { isObject, objectsIn, stringsIn, type Json } from '../json';
 import { refuseMistakes, refuseOutsideAccess } from './refusals';
-import { isTime } from './relation';
+import { isTime } from '../sql/relation';
 import { parseUtc } from './utc';
 
 /** A table or query that a chart reads. */
@@ -33,6 +33,7 @@ const UNITLESS = ['count', 'valid', 'missing', 'distinct', 'variance', 'variance
 export class Binder {
   readonly sources = new Map<string, Source>();
   private datasets: Json = {};
+  private texts: string[] = [];
 
   constructor(
     private readonly db: Runner,
@@ -44,6 +45,7 @@ export class Binder {
     const spec: unknown = JSON.parse(JSON.stringify(input ?? null));
     refuseMistakes(spec);
     refuseOutsideAccess(spec);
+    this.texts = stringsIn(spec);
     if (isObject(spec.datasets)) this.datasets = spec.datasets;
     await this.view(spec, { encoding: {}, repeated: [] });
     return spec;
@@ -56,8 +58,11 @@ export class Binder {
     for (const size of ['width', 'height']) if (view[size] === 'container') delete view[size];
     for (const transform of objectsAt(view.transform)) {
       if (isObject(transform.from)) await this.data(transform.from);
+      readTimeBounds(transform.filter, scope.columns);
       scope.columns &&= columnsAfter(transform, scope.columns);
     }
+    // The view's own zoom stands in for this, and brings more detail.
+    if (Array.isArray(view.params) && hasTimeAxis(view, scope)) view.params = view.params.filter(this.isNotPlainZoom);
     scope.repeated = [...outer.repeated, ...stringsIn(view.repeat)];
     scope.encoding = { ...outer.encoding };
     for (const [channel, own] of Object.entries(isObject(view.encoding) ? view.encoding : {})) {
@@ -72,6 +77,9 @@ export class Binder {
     const children = [view.layer, view.concat, view.hconcat, view.vconcat, view.spec].flat();
     for (const child of children) if (child !== undefined) await this.view(child, scope);
   }
+
+  private readonly isNotPlainZoom = ({ name, bind }: Json): boolean =>
+    bind !== 'scales' || this.texts.filter((text) => text.split(/\W/).includes(name as string)).length > 1;
 
   private async data(owner: Json): Promise<Pick<Scope, 'columns' | 'readAsTime'>> {
     const data = isObject(owner.data) ? owner.data : {};
@@ -133,6 +141,22 @@ export class Binder {
 
 function objectsAt(value: unknown): Json[] {
   return [value].flat().filter(isObject);
+}
+
+function hasTimeAxis(view: Json, { columns, encoding }: Scope): boolean {
+  const { x } = { ...encoding, ...(view.encoding as Json | undefined) };
+  return isObject(x) && isTime(columns?.get(x.field as string) ?? '');
+}
+
+/** Vega-Lite would compare a time with the text of a bound, and so keep no row. */
+function readTimeBounds(filter: unknown, columns: Columns | undefined): void {
+  const read = (bound: unknown): unknown => (typeof bound === 'string' ? parseUtc(bound) : bound);
+  for (const test of objectsIn(filter)) {
+    if (test.timeUnit || !isTime(columns?.get(test.field as string) ?? '')) continue;
+    for (const key of ['equal', 'lt', 'lte', 'gt', 'gte', 'range', 'oneOf'].filter((key) => key in test)) {
+      test[key] = Array.isArray(test[key]) ? test[key].map(read) : read(test[key]);
+    }
+  }
 }
 
 function inline(values: unknown): Pick<Scope, 'columns' | 'readAsTime'> {

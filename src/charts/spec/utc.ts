@@ -1,5 +1,5 @@
-import { objectsIn } from './json';
-import type { VegaSpec } from './vega';
+import { objectsIn } from '../json';
+import type { VegaSpec } from '../vega';
 
 const PARTS = 'year quarter month week date day dayofyear hours minutes seconds milliseconds'.split(' ');
 const IN_UTC = new Map([
@@ -12,8 +12,14 @@ const CALL = new RegExp(String.raw`\b(?:datetime|toDate|time)\((${TEXT})\)|${TEX
 
 /** Reads a date and time that names no zone as UTC, where JavaScript would take the viewer's. */
 export function parseUtc(text: string): number {
-  if (/^\d{4}(-\d\d){0,2}$|(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$/.test(text)) return Date.parse(text);
-  return Date.parse(/\dT\d/.test(text) ? `${text}Z` : `${text} UTC`);
+  const time = Date.parse(withZone(text));
+  if (Number.isNaN(time)) throw new Error(`"${text}" is not a time. Write it as in 2022-07-01 or 2022-07-01 12:30:00.`);
+  return time;
+}
+
+function withZone(text: string): string {
+  if (/^\d{4}(-\d\d){0,2}$|(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$/.test(text)) return text;
+  return /\dT\d/.test(text) ? `${text}Z` : `${text} UTC`;
 }
 
 /** Moves everything that would follow the viewer's zone to UTC, so that times show as they are stored. */

@@ -1,4 +1,4 @@
-import { isObject, objectsIn, type Json } from './json';
+import { isObject, objectsIn, type Json } from '../json';
 
 const BINDING_KEYS = ['input', 'name', 'options', 'labels', 'min', 'max', 'step', 'debounce', 'placeholder', 'legend'];
 const CONTROLS = ['checkbox', 'radio', 'select', 'range', 'text', 'search', 'number', 'date', 'color'];
