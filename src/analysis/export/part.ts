@@ -29,7 +29,8 @@ export class PartWriter {
     await db.define(`COPY (
 SELECT span.rowid AS hpcnb_span, * FROM hpcnb.export_spans span JOIN hpcnb.export_jobs USING (hpcnb_run) ORDER BY hpcnb_span
 ) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`);
-    return new PartWriter(layout, bucket, readFiles([path]));
+    // Each sample gets a copy of its bucket's list, so narrower buckets than the hash join's pay.
+    return new PartWriter(layout, Math.ceil(bucket / 4), readFiles([path]));
   }
 
   /** `samples` is a query for the slice's samples. */

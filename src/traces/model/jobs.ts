@@ -1,6 +1,7 @@
 import type { Runner } from '../../engine/runner';
 import { selectList } from '../../engine/sql';
 import type { JobField, JobSource } from '../format';
+import { isOneHost } from '../functions';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names } from './names';
 
@@ -27,20 +28,31 @@ export async function createJobs(db: Runner, sources: JobSource[], sampleColumns
     ORDER BY state = 'RUNNING', end_time DESC, hpcnb_elapsed DESC, hpcnb_record) = 1`;
 
   await db.define(`CREATE TABLE hpcnb.runs AS
-SELECT row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state)::INTEGER AS run_id,
-  * EXCLUDE (hpcnb_record)
+SELECT try_cast(job_id AS INTEGER) AS run_id, * EXCLUDE (hpcnb_record)
 FROM (FROM (${records || NO_RECORDS})${mayRepeat ? latest : ''})`);
+  // Ids that are distinct numbers serve as they are, which saves a sort.
+  const { distinct } = await db.row<{ distinct: boolean }>(
+    'SELECT count(DISTINCT run_id) = count(*) AS "distinct" FROM hpcnb.runs',
+  );
+  if (!distinct) {
+    await db.define(`CREATE OR REPLACE TABLE hpcnb.runs AS
+SELECT * REPLACE (row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state)::INTEGER AS run_id)
+FROM hpcnb.runs`);
+  }
   await db.define('CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed) FROM hpcnb.runs');
 
+  // Most jobs have one host, and are quicker without a list.
+  const placed = (node: string, count: string): string => `SELECT run_id, job_id, ${node} AS node, start_time,
+  coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time, cores / ${count} AS cores, gpus / ${count} AS gpus`;
   await db.define(`CREATE TABLE hpcnb.allocations AS
-SELECT run_id, job_id, unnest(hosts) AS node, start_time,
-  coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time,
-  cores / len(hosts) AS cores, gpus / len(hosts) AS gpus
-FROM (
-  SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, expand_hosts(host_list) AS listed,
-    CASE WHEN len(listed) > 1 THEN list_distinct(listed) ELSE listed END AS hosts
-  FROM hpcnb.runs
-  WHERE start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND state = 'RUNNING'))`);
+WITH ran AS NOT MATERIALIZED (
+  SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, host_list FROM hpcnb.runs
+  WHERE start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND state = 'RUNNING'))
+${placed('host_list', '1')}
+FROM ran WHERE ${isOneHost('host_list')}
+UNION ALL
+${placed('unnest(hosts)', 'len(hosts)')}
+FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE NOT ${isOneHost('host_list')})`);
 
   if (!mayRepeat) return [];
   const read = sources.map(({ from }) => `(SELECT count(*) FROM ${from})`).join(' + ');
