@@ -10,7 +10,7 @@ export interface Group {
   data?: Dataset[];
   signals?: Signal[];
   scales?: Scale[];
-  axes?: { scale: string; format?: unknown }[];
+  axes?: { scale: string; format?: unknown; tickCount?: { signal?: string } }[];
   marks?: Mark[];
 }
 

@@ -33,7 +33,10 @@ export function compileToVega(lite: Json): VegaSpec {
 /** Labels each tick by its smallest unit, as logs write it. Vega would say "Sat 02" and "03 PM". */
 function labelTimeAxes(spec: VegaSpec): void {
   for (const axis of [...groupsIn(spec)].flatMap((group) => group.axes ?? [])) {
-    if (scaleOf(spec, axis.scale)?.type === 'utc') axis.format ??= TICK_FORMATS;
+    if (scaleOf(spec, axis.scale)?.type !== 'utc') continue;
+    axis.format ??= TICK_FORMATS;
+    // At a tick per 40 pixels every other label is hidden, which can be all those with a date.
+    if (axis.tickCount?.signal) axis.tickCount.signal = axis.tickCount.signal.replace(/\/40\)$/, '/80)');
   }
 }
 

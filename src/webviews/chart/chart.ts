@@ -104,7 +104,7 @@ class ChartView {
     this.picture = picture;
     this.tooltip.follow(picture.view);
     await picture.showIn(this.plot, this.controls);
-    this.say(output.notes.join(' '));
+    this.describe(output);
   }
 
   private zoomTo(range: TimeRange | null): void {
@@ -113,7 +113,7 @@ class ChartView {
     this.refining?.abort();
     // Detail holds for its own range only, so the overview stands in until the next has come.
     this.inTurn(() => (this.picture?.output === overview ? this.picture.change({ zoom: range }) : this.show(overview)));
-    if (!range || !overview.refinable) return this.inTurn(() => this.say(overview.notes.join(' ')));
+    if (!range || !overview.refinable) return this.inTurn(() => this.describe(overview));
     if (!ask)
       return this.inTurn(() => this.say('This is the overview, enlarged. Run the notebook to zoom into every sample.'));
 
@@ -149,6 +149,12 @@ class ChartView {
 
   private readonly fail = (error: unknown): void =>
     this.say(error instanceof Error ? error.message : String(error), true);
+
+  /** Ticks within one day do not name it, so a zoomed chart states its range. */
+  private describe({ notes }: ChartOutput): void {
+    const range = this.zoom?.map((time) => new Date(time).toISOString().slice(0, 19).replace('T', ' ')).join(' to ');
+    this.say([...(range ? [`${range}.`] : []), ...notes].join(' '));
+  }
 
   private say(text: string, isError = false): void {
     this.status.textContent = text;
