@@ -15,36 +15,50 @@ const NEEDS = /(?:--|#)[ \t]*needs:[ \t]*(.*?)[ \t]*(?:\((.+)\))?[ \t]*$/gm;
  */
 export async function unmetNeed(db: Runner, text: string): Promise<string | undefined> {
   for (const { 0: line, 1: list = '', 2: words, index } of (LEADING_COMMENTS.exec(text)?.[0] ?? '').matchAll(NEEDS)) {
-    const lacking: string[] = [];
-    try {
-      for (const need of list.split(/\s*,\s*/)) lacking.push(...(await lacks(db, need)));
-    } catch (error) {
+    const lacking = await lackingOf(db, list.split(/\s*,\s*/)).catch((error: unknown) => {
       if (!(error instanceof PlacedError)) throw error;
       const advice = error instanceof SqlError ? '\nRun the cells above first.' : '';
       throw new PlacedError(error.message + advice, { start: index, end: index + line.length });
-    }
-    if (lacking.length > 0) return `Needs ${words ?? new Intl.ListFormat('en').format(lacking)}.`;
+    });
+    if (lacking.length > 0) return `Needs ${words ?? inWords(lacking)}.`;
   }
   return undefined;
 }
 
-/** Nothing if the need is met, and otherwise its name in words. */
-async function lacks(db: Runner, need: string): Promise<string[]> {
-  const unless = async (query: string, words: string): Promise<string[]> =>
-    (await db.rows(`SELECT 1 ${query} LIMIT 1`)).length > 0 ? [] : [words];
-
-  const [, role] = /^role\s+(\w+)$/.exec(need) ?? [];
-  if (role) {
-    if (!ROLE_NAMES.some((name) => name === role))
-      throw new PlacedError(`There is no role "${role}". The roles are: ${ROLE_NAMES.join(', ')}.`);
-    return unless(`FROM metrics WHERE role = ${literal(role)}`, `a metric with the role ${role}`);
+async function lackingOf(db: Runner, needs: string[]): Promise<string[]> {
+  const roles: string[] = [];
+  const others: string[] = [];
+  for (const need of needs) {
+    const [, role, table, column] = /^(?:role\s+(\w+)|(\w+)(?:\.(\w+))?)$/.exec(need) ?? [];
+    if (role) {
+      if (!(await hasRole(db, role))) roles.push(role);
+    } else if (!table) {
+      throw new PlacedError(`"${need}" is not a need. Write "role NAME", "TABLE" or "TABLE.COLUMN".`);
+    } else if (!(await hasValues(db, table, column))) {
+      others.push(column ? `values in the column ${column} of ${table}` : `rows in ${table}`);
+    }
   }
+  if (roles.length === 0) return others;
+  return [`${roles.length > 1 ? 'metrics with the roles' : 'a metric with the role'} ${inWords(roles)}`, ...others];
+}
 
-  const [, table, column] = /^(\w+)(?:\.(\w+))?$/.exec(need) ?? [];
-  if (!table) throw new PlacedError(`"${need}" is not a need. Write "role NAME", "TABLE" or "TABLE.COLUMN".`);
+function hasRole(db: Runner, role: string): Promise<boolean> {
+  if (!ROLE_NAMES.some((name) => name === role))
+    throw new PlacedError(`There is no role "${role}". The roles are: ${ROLE_NAMES.join(', ')}.`);
+  return hasRows(db, `FROM metrics WHERE role = ${literal(role)}`);
+}
+
+async function hasValues(db: Runner, table: string, column: string | undefined): Promise<boolean> {
   const from = `FROM ${identifier(table)}`;
-  if (!column) return unless(from, `rows in ${table}`);
-  const words = `values in the column ${column} of ${table}`;
+  if (!column) return hasRows(db, from);
   const exists = (await db.columns(from)).some(({ name }) => name.toLowerCase() === column.toLowerCase());
-  return exists ? unless(`${from} WHERE ${identifier(column)} IS NOT NULL`, words) : [words];
+  return exists && hasRows(db, `${from} WHERE ${identifier(column)} IS NOT NULL`);
+}
+
+async function hasRows(db: Runner, from: string): Promise<boolean> {
+  return (await db.rows(`SELECT 1 ${from} LIMIT 1`)).length > 0;
+}
+
+function inWords(items: string[]): string {
+  return new Intl.ListFormat('en').format(items);
 }
