@@ -20,6 +20,8 @@ export interface TextLayout {
   delimiter: string;
   /** Lines before the first record, the header among them. */
   skip: number;
+  /** Whether the header has quotation marks, as when a spreadsheet has saved the file. */
+  quotedHeader: boolean;
 }
 
 /** An input that can be queried. */

@@ -4,7 +4,7 @@ import { literal, selectList } from '../engine/sql';
 import type { JoinedLayout, Source } from './format';
 import { openTable, recogniseInputs, type PathOptions, type Recognised } from './input/open';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
-import { reconcileClocks } from './model/clocks';
+import { reconcileClocks, repeatedHourNotes } from './model/clocks';
 import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
 import { createNodes } from './model/nodes';
@@ -58,7 +58,9 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
     const name = format.ownName?.(input.header);
     if (name) ownTables.set(name, [...(ownTables.get(name) ?? []), `FROM ${table.relation}`]);
   }
+  const notes = sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`));
   const clock = await reconcileClocks(db, sources);
+  for (const source of sources) notes.push(...(await repeatedHourNotes(db, source)));
 
   db.announce('Mapping onto the common model');
   const sampleSources = sources.filter((source) => source.holds === 'samples');
@@ -94,10 +96,7 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
   return {
     inputs,
     left,
-    notes: [
-      ...sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`)),
-      ...merges,
-    ],
+    notes: [...notes, ...samples.notes, ...merges],
     clock,
     watts: metrics.read('power'),
     roleColumns,

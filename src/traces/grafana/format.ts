@@ -16,11 +16,12 @@ export const grafana: TraceFormat = {
   name: 'Grafana CSV',
 
   recognises(header, delimiter) {
-    const [first = '', ...series] = header.filter(Boolean);
+    const time = findColumn(header, TIME);
+    const series = header.filter((name) => name && name !== time);
     const isNamed = (name: string): boolean => /\S\s*\|\s*\S/.test(name);
     // Bare headings could be metrics of one machine, so they must look like the numbered hosts of a cluster.
     const areHosts = series.length > 1 && series.every((name) => /^[a-z][\w.-]*\d[\w.-]*$/i.test(name));
-    return !!delimiter && !!findColumn([first], TIME) && series.length > 0 && (series.every(isNamed) || areHosts);
+    return !!delimiter && !!time && series.length > 0 && (series.every(isNamed) || areHosts);
   },
 
   async map(db, table) {

@@ -54,6 +54,9 @@ interface Profile {
   /** With a comma that cannot be a thousands separator. */
   commaDecimals: number;
   commaNumbers: number;
+  pointed: number;
+  /** With a point that could be a thousands separator. */
+  pointedThousands: number;
 }
 
 /**
@@ -73,7 +76,11 @@ export async function typedColumns(
     const cell = identifier(name);
     const found = profiles.get(name);
     if (!found) return { name, sql: cell };
-    const comma = (table.input.text?.delimiter === ';' ? found.commaNumbers : found.commaDecimals) > 0;
+    // Semicolons are what spreadsheets write where the decimal mark is a comma.
+    const comma =
+      table.input.text?.delimiter === ';'
+        ? found.commaNumbers > 0 || (found.pointed > 0 && found.pointed === found.pointedThousands)
+        : found.commaDecimals > 0;
     const numbers = found.numbers + (comma ? found.commaNumbers : 0);
     const isNumeric =
       expect === 'numbers' ||
@@ -99,9 +106,20 @@ async function profile(db: Runner, relation: string, names: string[]): Promise<M
       count(try_cast(cell AS DOUBLE)) FILTER (NOT regexp_matches(cell, '^0\\d|_|^\\d{19,}$')) AS numbers,
       ${matching(String.raw`[-+−]?(\d[\d,'’\pZ]*(\.\d*)?|\d[\d.]*,\d+|\.\d+)([eE][-+]?\d+)?(\pZ?[%°]\S*|\pZ\S+|[kMG]?[WB])?`)} AS numberLike,
       ${matching(String.raw`[-+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)([eE][-+]?\d+)?`)} AS commaDecimals,
-      ${matching(String.raw`[-+]?\d+,\d+([eE][-+]?\d+)?`)} AS commaNumbers
+      ${matching(String.raw`[-+]?\d+,\d+([eE][-+]?\d+)?`)} AS commaNumbers,
+      count(*) FILTER (contains(cell, '.')) AS pointed,
+      ${matching(String.raw`[-+]?[1-9]\d{0,2}(\.\d{3})+`)} AS pointedThousands
     FROM (SELECT DISTINCT name, cell FROM ${relation} UNPIVOT (cell FOR name IN (${names.map(identifier).join(', ')})))
     WHERE ${present('cell')} IS NOT NULL GROUP BY name`);
-  const empty = { present: 0, whole: 0, numbers: 0, numberLike: 0, commaDecimals: 0, commaNumbers: 0 };
+  const empty = {
+    present: 0,
+    whole: 0,
+    numbers: 0,
+    numberLike: 0,
+    commaDecimals: 0,
+    commaNumbers: 0,
+    pointed: 0,
+    pointedThousands: 0,
+  };
   return new Map([...names.map((name) => [name, empty] as const), ...rows.map((row) => [row.name, row] as const)]);
 }

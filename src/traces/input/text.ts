@@ -19,7 +19,7 @@ export async function textInput(db: Runner, path: string, columns?: string[]): P
     path,
     files: [path],
     header,
-    text: { delimiter, skip },
+    text: { delimiter, skip, quotedHeader: !!lines[skip - 1]?.includes('"') },
   });
   const split = (line: string, delimiter: string): string[] =>
     (dsvFormat(delimiter).parseRows(line)[0] ?? []).map((name) => name.trim());
@@ -97,6 +97,11 @@ function distinctNames(header: string[]): string[] {
   });
 }
 
+const ADVICE: [sign: RegExp, advice: string][] = [
+  [/unicode|utf-?8|utf-?16/i, '\nSave it as UTF-8 text.'],
+  [/RFC 4180/, '\nThe usual cause is a mix of CRLF and LF line ends. Save it with one kind.'],
+];
+
 /** DuckDB follows the cause of a CSV error with advice about options that `load` does not have. */
 async function explainingErrors<T>(path: string, reading: Promise<T>): Promise<T> {
   try {
@@ -104,7 +109,7 @@ async function explainingErrors<T>(path: string, reading: Promise<T>): Promise<T
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
     const [cause = ''] = error.message.split(/\s*Possible (?:fixes|Solution)|\n\s*file ?=/i);
-    const advice = /unicode|utf-?8|utf-?16/i.test(cause) ? '\nSave it as UTF-8 text.' : '';
+    const advice = ADVICE.find(([sign]) => sign.test(cause))?.[1] ?? '';
     throw new Error(`${path} cannot be read. ${cause.replace(/^(Original Line: .{200}).+$/m, '$1…')}${advice}`, {
       cause: error,
     });

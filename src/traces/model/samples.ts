@@ -16,6 +16,7 @@ export interface Samples {
   /** Besides `node` and `timestamp`. */
   columns: string[];
   files?: SampleFiles;
+  notes: string[];
 }
 
 /** Makes `samples`: a view of Parquet files, or a table of what was read from text. */
@@ -45,10 +46,17 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
     return {
       columns,
+      notes: [],
       files: { paths: input.files, select: (paths) => select(first, readParquet(input, paths), ...places) },
     };
   }
-  return { columns };
+  // Such as a spreadsheet's row of totals. For Parquet, which is not read here, the join report counts them.
+  const { unplaced } = await db.row<{ unplaced: number }>(
+    'SELECT count(*) AS unplaced FROM hpcnb.samples WHERE node IS NULL OR "timestamp" IS NULL',
+  );
+  const notes =
+    unplaced > 0 ? [`${unplaced.toLocaleString('en')} of the samples have no node or no time, and join no job.`] : [];
+  return { columns, notes };
 }
 
 /** Files may hold different metrics, different periods, or both; a reading that two of them give must agree. */

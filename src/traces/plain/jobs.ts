@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { identifier, textList } from '../../engine/sql';
 import type { JobField, JobSource, Table } from '../format';
 import { NO_HOSTS } from '../hostlist';
-import { findColumn, present, typedColumns } from '../input/cells';
+import { findColumn, orRefuse, placeOf, present, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 
 const TEXTS = {
@@ -53,8 +53,8 @@ export function hostList(cell: string): string {
   return `CASE WHEN ${cell} IN ${textList(NO_HOSTS)} THEN '' ELSE trim(${cell}, '{}') END`;
 }
 
-/** Maps the columns of a job table by their usual names. `given` holds the fields that the caller reads itself. */
-export async function mapJobTable(db: Runner, table: Table, given: JobSource['fields'] = {}): Promise<JobSource> {
+/** Maps the columns of a job table by their usual names. */
+export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> {
   const unused = new Set(table.types.keys());
   const take = (names: string): string | undefined => {
     const column = findColumn(unused, names);
@@ -77,8 +77,7 @@ export async function mapJobTable(db: Runner, table: Table, given: JobSource['fi
   const nodesIsCount = await holdsCounts(db, table, findColumn(unused, 'nodes'));
   for (const [field, names] of Object.entries(COUNTS)) {
     const column = take(field === 'node_count' && nodesIsCount ? `${names} nodes` : names);
-    if (!column || field in given) continue;
-    fields[field as JobField] = (await typedColumns(db, table, [column], 'numbers'))[0]?.sql;
+    if (column) fields[field as JobField] = count(table, column);
   }
   const hosts = take(HOSTS);
   if (hosts) {
@@ -94,7 +93,16 @@ export async function mapJobTable(db: Runner, table: Table, given: JobSource['fi
     if (column) times[field as keyof typeof TIMES] = await timeColumn(db, table, column, true);
   }
   const others = await typedColumns(db, table, [...unused], 'anything');
-  return { holds: 'jobs', table, from: table.relation, fields: { ...fields, ...given }, times, others };
+  return { holds: 'jobs', table, from: table.relation, fields, times, others };
+}
+
+/** A whole number, perhaps as a spreadsheet's `4.0` or as the `1K` that sacct makes of 1024. */
+function count(table: Table, name: string): string {
+  const cell = `${identifier(name)}::VARCHAR`;
+  const value = String.raw`CASE
+    WHEN regexp_full_match(${cell}, '\d{1,9}([.,]0)?') THEN regexp_extract(${cell}, '\d+')::INTEGER
+    WHEN regexp_full_match(${cell}, '\d{1,6}(\.\d+)?K') THEN (rtrim(${cell}, 'K')::DOUBLE * 1024)::INTEGER END`;
+  return orRefuse(value, cell, placeOf(table, name), 'a whole number');
 }
 
 /** Some sites list hosts under `nodes`, and others count them. */

@@ -1,6 +1,6 @@
 import { identifier } from '../../engine/sql';
-import type { JobSource, Table, TraceFormat } from '../format';
-import { findColumn, orRefuse, placeOf } from '../input/cells';
+import type { Table, TraceFormat } from '../format';
+import { findColumn } from '../input/cells';
 import { isJobTable, mapJobTable } from '../plain/jobs';
 
 /** The output of `sacct -P` or `sacct -p`. */
@@ -19,14 +19,12 @@ export const sacct: TraceFormat = {
       `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,
     );
 
-    const fields: JobSource['fields'] = {};
-    const [nodes, cores, tres] = ['NNodes AllocNodes', 'NCPUS AllocCPUS', 'AllocTRES'].map(column);
-    if (nodes) fields.node_count = count(table, nodes);
-    if (cores) fields.cores = count(table, cores);
-    if (tres) fields.gpus = gpus(identifier(tres));
+    const source = await mapJobTable(db, jobs);
+    const tres = column('AllocTRES');
+    if (tres) source.fields.gpus = gpus(identifier(tres));
     const [raw, clock] = ['ElapsedRaw', 'Elapsed'].map(column);
     return {
-      ...(await mapJobTable(db, jobs, fields)),
+      ...source,
       table,
       uniqueIds: true,
       elapsed: raw ? `try_cast(${identifier(raw)} AS BIGINT)` : clock && seconds(identifier(clock)),
@@ -35,13 +33,6 @@ export const sacct: TraceFormat = {
     };
   },
 };
-
-/** Without `--noconvert`, sacct shortens 1024 to 1K. */
-function count(table: Table, name: string): string {
-  const cell = `${identifier(name)}::VARCHAR`;
-  const value = `try_cast(rtrim(${cell}, 'K') AS DOUBLE) * CASE WHEN ends_with(${cell}, 'K') THEN 1024 ELSE 1 END`;
-  return orRefuse(value, cell, placeOf(table, name), 'a count');
-}
 
 /** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */
 function gpus(tres: string): string {

@@ -162,6 +162,15 @@ describe('sacct', () => {
   });
 });
 
+test('rows with no time, and times that a change of clocks makes ambiguous, are reported', async () => {
+  const text = 'node,time,power\na,2021-11-07 00:59:00,1\na,2021-11-07 01:30:00,2\na,2021-11-07 02:00:00,3\nTotal,,6';
+  const { notes } = await load({ 'samples.csv': text }, { paths: '.', timezone: 'America/Chicago' });
+  expect(notes).toEqual([
+    expect.stringContaining('1 of its times, from 2021-11-07 01:30:00, fall in the hour that repeats'),
+    expect.stringContaining('1 of the samples have no node or no time'),
+  ]);
+});
+
 describe('zones', () => {
   const files = { 'jobs.csv': 'job_id,start,end,nodes\n7,1710356400,1710360000,n1\n8,0,0,', 'samples.csv': SAMPLES };
 
