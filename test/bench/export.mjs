@@ -12,7 +12,13 @@ async function digest(path) {
 }
 
 export async function isSorted(path, keys = 'node, timestamp, start_date, slurm_id') {
-  return (await duck(`SELECT 1 FROM ${parquet(path)} QUALIFY (${keys}) < lag((${keys})) OVER () AND row_number() OVER () > 1 LIMIT 1`)).length === 0;
+  return (
+    (
+      await duck(
+        `SELECT 1 FROM ${parquet(path)} QUALIFY (${keys}) < lag((${keys})) OVER () AND row_number() OVER () > 1 LIMIT 1`,
+      )
+    ).length === 0
+  );
 }
 
 /** Times `hpcnb integrate`, and hands its output to `inspect` before removing it. */

@@ -15,7 +15,11 @@ export function lisa(days, layout = 'by-node') {
   if (existsSync(join(folder, 'prom_table_cleaned.parquet/_SUCCESS'))) return folder;
   if (!existsSync(programs)) throw new Error(`The generator and the peers are not at ${programs}.`);
   console.log(`Generating ${days} days, ${layout}`);
-  execFileSync(process.execPath, [join(programs, 'make-lisa.mjs'), folder, '--days', String(days), '--layout', layout], { cwd: root });
+  execFileSync(
+    process.execPath,
+    [join(programs, 'make-lisa.mjs'), folder, '--days', String(days), '--layout', layout],
+    { cwd: root },
+  );
   return folder;
 }
 
@@ -27,7 +31,8 @@ export function peerCommand(peer, job, trace, out) {
 /** Those of the peers that can run here. */
 export function available(...peers) {
   return peers.filter((peer) => {
-    const found = peer === 'duckdb' || spawnSync(python, ['-c', `import ${peer === 'spark' ? 'pyspark' : peer}`]).status === 0;
+    const found =
+      peer === 'duckdb' || spawnSync(python, ['-c', `import ${peer === 'spark' ? 'pyspark' : peer}`]).status === 0;
     if (!found) console.log(`  ${peer}: left out, as ${python} lacks it; set HPCNB_BENCH_PYTHON`);
     return found;
   });

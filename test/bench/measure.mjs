@@ -9,7 +9,10 @@ export const hpcnb = (...args) => [process.execPath, join(root, 'dist/cli.js'), 
 /** Runs a whole process, and gives its seconds and, on Linux, the peak of its resident memory in GB. */
 export function timeProcess([command, ...args], { stdout, watch } = {}) {
   const start = performance.now();
-  const child = spawn(command, args, { cwd: root, stdio: ['ignore', stdout ? openSync(stdout, 'w') : 'ignore', 'pipe'] });
+  const child = spawn(command, args, {
+    cwd: root,
+    stdio: ['ignore', stdout ? openSync(stdout, 'w') : 'ignore', 'pipe'],
+  });
   let [errors, peak] = ['', NaN];
   child.stderr.on('data', (text) => (errors += text));
   const timer = setInterval(() => {
@@ -22,7 +25,11 @@ export function timeProcess([command, ...args], { stdout, watch } = {}) {
   }, 100);
   return new Promise((done, fail) => {
     child.on('error', fail);
-    child.on('close', (status) => (status === 0 ? done({ seconds: (performance.now() - start) / 1000, peak }) : fail(new Error(`${args.join(' ')} failed:\n${errors}`))));
+    child.on('close', (status) =>
+      status === 0
+        ? done({ seconds: (performance.now() - start) / 1000, peak })
+        : fail(new Error(`${args.join(' ')} failed:\n${errors}`)),
+    );
   }).finally(() => clearInterval(timer));
 }
 

@@ -72,13 +72,8 @@ function unrecognised({ path, header, text }: Input): Error {
 /** Makes an input available as `relation`. Parquet stays on disk; text is read once. */
 export async function openTable(db: Runner, { input, format }: Recognised, relation: string): Promise<Table> {
   if (input.text) {
-    const names = await stageText(
-      db,
-      input,
-      input.text,
-      relation,
-      format.unquotedWith === input.text.delimiter ? '' : '"',
-    );
+    const unquoted = format.unquotedWith === input.text.delimiter && !input.text.quotedHeader;
+    const names = await stageText(db, input, input.text, relation, unquoted ? '' : '"');
     return { input, relation, types: new Map(names.map((name) => [name, 'VARCHAR'])) };
   }
   await db.define(`CREATE VIEW ${relation} AS FROM ${readParquet(input, input.files)}`);

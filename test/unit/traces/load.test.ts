@@ -57,6 +57,8 @@ describe('a table of samples', () => {
     [SAMPLES.replace('310.5', '310 W'), 'column power holds "310 W"'],
     [SAMPLES.replace('310.5', '"1,310"'), 'column power holds "1,310"'],
     [`${SAMPLES}n3,2024-03-14 09:00:00,1,2\n`, 'Line: 4'],
+    [SAMPLES.replaceAll(',', ';').replace('310.5', '1.310'), 'column power holds "1.310"'],
+    ['job_id,start,end,cores\n1,0,9,0.5', 'column cores holds "0.5"'],
     ['a,b\n1,2', 'its columns are a, b'],
     ['', 'is empty'],
     [Buffer.from(`\uFEFF${SAMPLES}`, 'utf16le'), 'UTF-8'],
@@ -132,6 +134,11 @@ describe('sacct', () => {
     ]);
     expect(await shown('SELECT count(*) FROM sacct')).toEqual([['3']]);
     expect(notes).toEqual([expect.stringContaining('job steps')]);
+  });
+
+  test('saved again with every field in quotes gives the same', async () => {
+    const quoted = [HEADER, ...ROWS].map((line) => `"${line.replaceAll('"', '""').replaceAll('|', '"|"')}"`);
+    expect(await (await load({ 'jobs.txt': quoted.join('\n') })).shown(QUERY)).toEqual(EXPECTED);
   });
 
   test('with no header takes its columns from an option', async () => {
