@@ -56,7 +56,13 @@ export class Runner {
 
   /** A small result to plan with. Integers become numbers, so values meant for users go another way. */
   rows<Row>(sql: string): Promise<Row[]> {
-    return this.stream(sql, async (result) => (await result.getRowObjectsJS()).map((row) => withNumbers(row) as Row));
+    // Not through `stream`, which binds a query over files twice.
+    return this.execute(sql, async () => {
+      const result = await this.connection.native.run(sql);
+      const rows = await result.getRowObjectsJS();
+      result.closeSync();
+      return rows.map((row) => withNumbers(row) as Row);
+    });
   }
 
   /** The row of a query that always has one. */

@@ -1,5 +1,5 @@
 import { isSupplied, needing, needingAlias } from '../../engine/deferred';
-import type { Runner } from '../../engine/runner';
+import type { Column, Runner } from '../../engine/runner';
 import { identifier, selectList } from '../../engine/sql';
 import { bucketed, matches } from './match';
 import type { Split } from './options';
@@ -23,7 +23,7 @@ export const SHARED_SPANS = `(SELECT span.* EXCLUDE (from_time, until_time), pie
     FROM hpcnb.shares piece JOIN hpcnb.spans span USING (allocation))`;
 
 /** The columns of `job_samples`, in order. */
-export async function joinedColumns(db: Runner): Promise<JoinedColumn[]> {
+export function joinedColumns(samples: Column[], jobs: Column[]): JoinedColumn[] {
   const from = (side: JoinedColumn['side'], names: string[]): JoinedColumn[] =>
     names.map((name) => ({ name, side, sql: identifier(name) }));
   const leading = [
@@ -31,11 +31,9 @@ export async function joinedColumns(db: Runner): Promise<JoinedColumn[]> {
     ...from('job', ['run_id', 'job_id']),
     ...from('allocation', [...ALLOCATION_COLUMNS, ...SHARE_COLUMNS]),
   ];
-  const rest = async (relation: string): Promise<string[]> =>
-    (await db.columns(`FROM ${relation}`))
-      .map(({ name }) => name)
-      .filter((name) => !leading.some((each) => each.name === name));
-  return [...leading, ...from('sample', await rest('hpcnb.samples')), ...from('job', await rest('hpcnb.jobs'))];
+  const rest = (columns: Column[]): string[] =>
+    columns.map(({ name }) => name).filter((name) => !leading.some((each) => each.name === name));
+  return [...leading, ...from('sample', rest(samples)), ...from('job', rest(jobs))];
 }
 
 export async function createJobSamples(db: Runner, columns: JoinedColumn[], bucket: number): Promise<void> {

@@ -1,14 +1,17 @@
 import { isSupplied, needing, needingAlias } from '../../engine/deferred';
-import type { Runner } from '../../engine/runner';
+import type { Column, Runner } from '../../engine/runner';
 import { identifier, isNumeric, selectList } from '../../engine/sql';
 import { COVERAGE, ENERGY, priced } from '../energy/energy';
 import { bucketed, matches } from './match';
 import type { JoinOptions } from './options';
 
-export async function createJobSummary(db: Runner, options: JoinOptions, bucket: number): Promise<void> {
-  const metrics = (await db.columns('FROM hpcnb.samples')).filter(
-    (column) => isNumeric(column) && column.name !== 'id',
-  );
+export async function createJobSummary(
+  db: Runner,
+  sampleColumns: Column[],
+  options: JoinOptions,
+  bucket: number,
+): Promise<void> {
+  const metrics = sampleColumns.filter((column) => isNumeric(column) && column.name !== 'id');
   const statistics = metrics.flatMap(({ name }) => {
     const value = `reading.${identifier(name)}`;
     // DuckDB adds up runs of one group at a time, but not inside avg().

@@ -20,12 +20,13 @@ export interface Join {
 export async function createJoin(db: Runner, options: JoinOptions, facts: TraceFacts): Promise<Join> {
   await createSpans(db, options);
   const bucket = await chooseBucket(db, 'hpcnb.spans');
-  const columns = await joinedColumns(db);
+  const sampleColumns = await db.columns('FROM hpcnb.samples');
+  const columns = joinedColumns(sampleColumns, await db.columns('FROM hpcnb.jobs'));
   await createJobSamples(db, columns, bucket);
   await db.run(`CREATE OR REPLACE VIEW job_readings AS
     SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);
   await createEnergy(db, options);
-  await createJobSummary(db, options, bucket);
+  await createJobSummary(db, sampleColumns, options, bucket);
   await createReport(db);
 
   const meter = new Meter(options, facts.watts, bucket);

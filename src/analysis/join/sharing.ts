@@ -9,36 +9,46 @@ import type { Split } from './options';
 const weight = (column: string): string => `(${column} * 1e9)::BIGINT`;
 export const WEIGHT_PER_CORE = 1e9;
 
+/** What one span adds to each total over the jobs on a node. */
+export const CONTRIBUTIONS = {
+  jobs: '1',
+  core_weight: `coalesce(${weight('cores')}, 0)`,
+  without_cores: `(coalesce(${weight('cores')}, 0) <= 0)::INTEGER`,
+  gpu_weight: `coalesce(${weight('gpus')}, 0)`,
+  without_gpus: '(gpus IS NULL)::INTEGER',
+};
+
+export type Total = keyof typeof CONTRIBUTIONS;
+
+/** SQL for a span's share of its node, given SQL for its own contributions and for the totals. Shares add up to 1. */
+export function shareOf(split: Split, own: (name: Total) => string, total: (name: Total) => string): string {
+  const part = (name: Total): string => `${own(name)} / ${total(name)}`;
+  const rules = [
+    split === 'gpus' && `WHEN ${total('without_gpus')} = 0 AND ${total('gpu_weight')} > 0 THEN ${part('gpu_weight')}`,
+    split !== 'equal' && `WHEN ${total('without_cores')} = 0 THEN ${part('core_weight')}`,
+  ].filter(Boolean);
+  return rules.length > 0 ? `CASE ${rules.join(' ')} ELSE ${part('jobs')} END` : part('jobs');
+}
+
 /** A query for the segments of some spans, with totals over the jobs present. */
 export function segments(spans: string): string {
-  const changes = {
-    jobs: '1',
-    core_weight: `coalesce(${weight('cores')}, 0)`,
-    without_cores: `(coalesce(${weight('cores')}, 0) <= 0)::INTEGER`,
-    gpu_weight: `coalesce(${weight('gpus')}, 0)`,
-    without_gpus: '(gpus IS NULL)::INTEGER',
-  };
   return `SELECT node, row_number() OVER timeline AS segment, moment AS from_time, lead(moment) OVER timeline AS until_time,
-  ${Object.keys(changes)
+  ${Object.keys(CONTRIBUTIONS)
     .map((name) => `(sum(${name}) OVER timeline)::BIGINT AS ${name}`)
     .join(',\n  ')}
 FROM (
   SELECT node, CASE sign WHEN 1 THEN from_time ELSE until_time END AS moment,
-    ${Object.entries(changes)
+    ${Object.entries(CONTRIBUTIONS)
       .map(([name, change]) => `sum(sign * ${change})::BIGINT AS ${name}`)
       .join(',\n    ')}
   FROM ${spans}, (VALUES (1), (-1)) edges(sign) WHERE from_time < until_time GROUP BY ALL)
 WINDOW timeline AS (PARTITION BY node ORDER BY moment ROWS UNBOUNDED PRECEDING)`;
 }
 
-/** A query with a row for each span in each of its segments, and the span's share there. Shares add up to 1. */
+/** A query with a row for each span in each of its segments, and the span's share there. */
 export function pieces(spans: string, segmentTable: string, split: Split): string {
-  const rules = [
-    split === 'gpus' && `WHEN without_gpus = 0 AND gpu_weight > 0 THEN ${weight('gpus')} / gpu_weight`,
-    split !== 'equal' && `WHEN without_cores = 0 THEN ${weight('cores')} / core_weight`,
-  ].filter(Boolean);
-  return `SELECT allocation, run_id, node, segment, from_time, until_time, jobs::INTEGER AS jobs_on_node,
-  ${rules.length > 0 ? `CASE ${rules.join(' ')} ELSE 1 / jobs END` : '1 / jobs'} AS share
+  const share = shareOf(split, (name) => CONTRIBUTIONS[name], String);
+  return `SELECT allocation, run_id, node, segment, from_time, until_time, jobs::INTEGER AS jobs_on_node, ${share} AS share
 FROM (
   SELECT allocation, run_id, span.node, cores, gpus, unnest(range(opening.segment, closing.segment)) AS segment
   FROM ${spans} span
