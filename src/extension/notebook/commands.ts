@@ -15,13 +15,15 @@ const STARTER: Cell[] = [
   { kind: 'sql cell', text: 'FROM job_samples' },
 ];
 
-export function newNotebook(): Promise<void> {
-  return showUntitled(STARTER);
+export async function newNotebook(): Promise<void> {
+  await showUntitled(STARTER);
 }
 
-export async function showUntitled(cells: Cell[]): Promise<void> {
+export async function showUntitled(cells: Cell[]): Promise<vscode.NotebookDocument> {
   const data = new vscode.NotebookData(cells.map(toCellData));
-  await vscode.window.showNotebookDocument(await vscode.workspace.openNotebookDocument(NOTEBOOK_TYPE, data));
+  const notebook = await vscode.workspace.openNotebookDocument(NOTEBOOK_TYPE, data);
+  await vscode.window.showNotebookDocument(notebook);
+  return notebook;
 }
 
 /** Copies a shipped notebook and its pictures into the workspace, over nothing that is there. */

@@ -16,7 +16,7 @@ export interface ViewerHost {
   isTrusted(): boolean;
   isVisible(): boolean;
   chooseFile: ChooseFile;
-  showNotebook(cells: Cell[]): Promise<void>;
+  showNotebook(cells: Cell[]): Promise<unknown>;
 }
 
 /** Files are polled, because a cluster's file system reports no change made on another node. Big folders, less often. */

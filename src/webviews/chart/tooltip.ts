@@ -30,7 +30,7 @@ export class Tooltip {
     });
   }
 
-  private show(content: unknown, { clientX, clientY }: PointerEvent): void {
+  show(content: unknown, { clientX, clientY }: MouseEvent): void {
     const { box } = this;
     box.hidden = content === undefined || content === null;
     if (box.hidden) return;

@@ -11,11 +11,14 @@ export interface Look extends Theme {
   stretch: number;
 }
 
+/** Its rows are Arrow in base64, or objects, which Vega will mark as its own. */
+type Drawable = Pick<ChartOutput, 'spec' | 'widths'> & { data: Record<string, string | object[]> };
+
 const refuse = (): Promise<never> => Promise.reject(new Error('A chart cannot load a URL.'));
 const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
 
 /** A Vega view that has been laid out but not drawn. It evaluates no code and loads nothing. */
-export async function createView(output: ChartOutput, look: Look): Promise<View> {
+export async function createView(output: Drawable, look: Look): Promise<View> {
   const failures: unknown[] = [];
   const view = new View(parse(output.spec, undefined, { ast: true }), {
     expr: expressionInterpreter,
@@ -24,13 +27,14 @@ export async function createView(output: ChartOutput, look: Look): Promise<View>
     // Vega logs a failure and carries on, which would leave an empty chart.
     logger: logger(ErrorLevel, undefined, (_method, _level, [error]) => failures.push(error)),
   });
-  for (const [name, base64] of Object.entries(output.data)) view.data(name, decodeRows(base64));
+  for (const [name, rows] of Object.entries(output.data))
+    view.data(name, typeof rows === 'string' ? decodeRows(rows) : rows);
   await setLook(view, output, look).runAsync();
   if (failures.length) throw failures[0];
   return view;
 }
 
-export function setLook(view: View, output: ChartOutput, look: Look): View {
+export function setLook(view: View, output: Drawable, look: Look): View {
   for (const [signal, largest] of Object.entries(output.widths)) view.signal(signal, largest * look.stretch);
   return view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.paper, look.paper).signal(SIGNALS.zoom, look.zoom).resize();
 }
