@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { explore } from './explorer/commands';
 import { newNotebook, openExample } from './notebook/commands';
 import { exportHtml } from './notebook/exportHtml';
 import { Kernel } from './notebook/kernel';
@@ -23,6 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand('hpcnb.exportHtml', (path: unknown) =>
       exportHtml(context.extensionUri, typeof path === 'string' ? path : undefined),
     ),
+    vscode.commands.registerCommand('hpcnb.explore', () => explore((notebook) => sessions?.has(notebook) ?? false)),
     vscode.commands.registerCommand('hpcnb.restart', () =>
       kernel.restart(vscode.window.activeNotebookEditor?.notebook),
     ),

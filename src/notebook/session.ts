@@ -1,3 +1,4 @@
+import { defineLanes } from '../analysis/explorer/lanes';
 import { Charts, type ChartContext } from '../charts/charts';
 import type { Connection } from '../engine/connection';
 import { Database } from '../engine/database';
@@ -10,6 +11,7 @@ import { literal } from '../engine/sql';
 import type { Handlers } from '../protocol/channel';
 import type { Output, OutputApi } from '../protocol/outputs';
 import { defineTraceFunctions } from '../traces/functions';
+import { Explorers, type InsertCells } from './explorers';
 import type { Cell } from './file/cells';
 import { unmetNeed } from './needs';
 import { Parameters } from './parameters';
@@ -27,6 +29,7 @@ export interface SessionOptions {
   settings?: Settings;
   /** How views ask the user where to write. */
   dialogs?: { chooseFile: ChooseFile; saveFile: ChartContext['saveFile'] };
+  insertCells?: InsertCells;
 }
 
 /** One notebook's database, and the running of its cells. The kernel and the command line both drive this. */
@@ -39,10 +42,11 @@ export class Session {
   private readonly parameters: Parameters;
   private readonly results: Results;
   private readonly charts: Charts;
+  private readonly explorers: Explorers;
 
   private constructor(
     readonly connection: Connection,
-    { folder, parameters, settings, dialogs }: SessionOptions,
+    { folder, parameters, settings, dialogs, insertCells }: SessionOptions,
   ) {
     this.folder = folder;
     this.settings = settings;
@@ -55,7 +59,8 @@ export class Session {
       unitOf: (column) => this.workspace.unitOf(column),
       saveFile: dialogs?.saveFile,
     });
-    this.handlers = { ...this.results.handlers, ...this.charts.handlers };
+    this.explorers = new Explorers(connection, this.workspace, insertCells);
+    this.handlers = { ...this.results.handlers, ...this.charts.handlers, ...this.explorers.handlers };
   }
 
   static async open(options: SessionOptions): Promise<Session> {
@@ -63,6 +68,7 @@ export class Session {
     const connection = await database.connect();
     await connection.use({}, async (db) => {
       await defineTraceFunctions(db);
+      await defineLanes(db);
       // The search path serves file names that are written without quotes.
       await db.run(`${pathMacros(options.folder)}; SET file_search_path = ${literal(options.folder)}`);
     });
@@ -106,9 +112,9 @@ export class Session {
     const { runSteps } = await import('./steps/steps');
     const statements: string[] = [];
     const db = new Runner(this.connection, { ...outer.task, onSql: (sql) => statements.push(`${sql};`) });
-    const { parameters, workspace, settings } = this;
+    const { parameters, workspace, explorers, settings } = this;
     await runSteps(
-      { db, parameters, workspace, settings, show, showQuery: (sql) => this.showQuery(db, sql, show) },
+      { db, parameters, workspace, explorers, settings, show, showQuery: (sql) => this.showQuery(db, sql, show) },
       text,
     );
     if (statements.length > 0) show({ kind: 'sql', text: statements.join('\n\n') });

@@ -73,7 +73,7 @@ export class Workspace {
     return resolve(this.folder, path.replace(/^~(?=$|[/\\])/, homedir));
   }
 
-  private require(step: string): Loaded {
+  require(step: string): Loaded {
     if (!this.loaded) throw new Error(`There is nothing to ${step} yet. Run a load step first.`);
     return this.loaded;
   }

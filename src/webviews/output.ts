@@ -1,8 +1,10 @@
 import type { Ask } from '../protocol/channel';
 import type { ChartApi } from '../protocol/chart';
+import type { ExplorerApi } from '../protocol/explorer';
 import type { Output, OutputApi } from '../protocol/outputs';
 import type { TableApi } from '../protocol/table';
 import { mountChart } from './chart/chart';
+import { mountExplorer } from './explorer/explorer';
 import { mountTable } from './grid/table';
 import css from './output.css';
 
@@ -13,6 +15,8 @@ export function mountOutput(container: HTMLElement, output: Output, ask?: Ask<Ou
       return mountTable(container, output, ask as Ask<TableApi> | undefined);
     case 'chart':
       return mountChart(container, output, ask as Ask<ChartApi> | undefined);
+    case 'explorer':
+      return mountExplorer(container, output, ask as Ask<ExplorerApi> | undefined);
     case 'note':
       container.replaceChildren(element('style', css), element('p', output.text, 'hpcnb-note'));
       break;

@@ -5,6 +5,7 @@ import type { Session } from '../../notebook/session';
 import { Server, type Handlers, type Message } from '../../protocol/channel';
 import type { Output, OutputApi } from '../../protocol/outputs';
 import { chooseExportPath, saveBytes } from '../dialogs';
+import { insertBelowOutput } from '../explorer/cells';
 import { limitSettings } from '../settings';
 
 interface Entry {
@@ -27,12 +28,16 @@ export class Sessions {
   open(notebook: vscode.NotebookDocument): Promise<Session> {
     let entry = this.entries.get(notebook);
     if (!entry) {
-      entry = { session: start(folderOf(notebook)), kept: new Map(), servers: new WeakMap() };
+      entry = { session: start(notebook), kept: new Map(), servers: new WeakMap() };
       this.entries.set(notebook, entry);
       // The next run tries again, perhaps with mended settings.
       entry.session.catch(() => this.entries.delete(notebook));
     }
     return entry.session;
+  }
+
+  has(notebook: vscode.NotebookDocument): boolean {
+    return this.entries.has(notebook);
   }
 
   /** Keeps what an output needs for paging, for as long as some cell shows it. */
@@ -75,11 +80,13 @@ export class Sessions {
   }
 }
 
-async function start(folder: string): Promise<Session> {
+async function start(notebook: vscode.NotebookDocument): Promise<Session> {
+  const folder = folderOf(notebook);
   const { Session } = await import('../../notebook/session');
   return Session.open({
     folder,
     limits: limitSettings(),
+    insertCells: (outputId, cells) => insertBelowOutput(notebook, outputId, cells),
     dialogs: {
       chooseFile: (format) => chooseExportPath(folder, format),
       saveFile: (name, bytes) => saveBytes(folder, name, bytes),

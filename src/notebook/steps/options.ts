@@ -1,3 +1,4 @@
+import type { ExploreOptions } from '../../analysis/explorer/view';
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
 import type { LoadOptions } from '../../traces/load';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
@@ -123,6 +124,30 @@ export function loadOptions(value: unknown, settings = {}): LoadOptions {
 export function joinOptions(value: unknown, settings = {}): JoinOptions {
   const { rule = 'default', ...rest } = readStep('join', 'rule', value, settings);
   return { ...RULES[rule], split: 'cores', ...rest };
+}
+
+/** A time on the trace's clock, in milliseconds. */
+const instant: Reader<number> = (value, path) => {
+  const [, day, clock = '00:00', zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text(value, path)) ?? [];
+  const time = Date.parse(`${day}T${clock}${zone}`);
+  // JavaScript would read 30 February as 2 March.
+  const isDay = new Date(`${day}`).toJSON()?.slice(0, 10) === day;
+  return isDay && !Number.isNaN(time) ? time : refuse(path, 'a time such as 2022-07-01 or 2022-07-01 13:30', value);
+};
+
+export function exploreOptions(value: unknown): ExploreOptions {
+  const texts = listOf(text);
+  const readers = {
+    metric: text,
+    from: instant,
+    to: instant,
+    nodes: texts,
+    state: texts,
+    user: texts,
+    partition: texts,
+  };
+  return readOptions(readers, 'metric', value, ['explore']);
 }
 
 export function exportOptions(value: unknown, settings = {}): ExportOptions {

@@ -1,17 +1,20 @@
+import { ExploreOptionError } from '../../analysis/explorer/view';
 import { PlacedError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
+import type { Explorers } from '../explorers';
 import type { Cell } from '../file/cells';
 import type { Parameters } from '../parameters';
 import type { Workspace } from '../workspace';
 import { parseYaml } from '../yaml';
 import { exportNote, loadNotes } from './messages';
-import { exportOptions, isMap, joinOptions, loadOptions, OptionError, type Settings } from './options';
+import { exploreOptions, exportOptions, isMap, joinOptions, loadOptions, OptionError, type Settings } from './options';
 
 export interface StepContext {
   db: Runner;
   parameters: Parameters;
   workspace: Workspace;
+  explorers: Explorers;
   settings: Settings | undefined;
   show(output: Output): void;
   showQuery(sql: string): Promise<void>;
@@ -23,6 +26,7 @@ const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<vo
   async load(context, value) {
     const options = loadOptions(value, context.settings?.load);
     const trace = await context.workspace.load(context.db, options, joinOptions(null, context.settings?.join));
+    await context.explorers.forgetReplaced();
     for (const note of loadNotes(options, trace)) context.show(note);
     await context.showQuery(
       'SELECT parse_filename(path) AS file, holds, format, "rows", "columns", files, format_bytes(bytes) AS size FROM sources',
@@ -32,6 +36,13 @@ const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<vo
   async join(context, value) {
     await context.workspace.join(context.db, joinOptions(value, context.settings?.join));
     await context.showQuery('FROM join_report');
+  },
+
+  async explore(context, value) {
+    const output = await context.explorers.open(context.db, exploreOptions(value)).catch((error: unknown) => {
+      throw error instanceof ExploreOptionError ? new OptionError(['explore', error.option], error.message) : error;
+    });
+    context.show(output);
   },
 
   async export(context, value) {

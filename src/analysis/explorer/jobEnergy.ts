@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection } from '../../engine/connection';
+import type { Runner } from '../../engine/runner';
+import { identifier } from '../../engine/sql';
+import type { JobEnergy } from '../../protocol/explorer';
+import { COVERAGE, ENERGY } from '../energy/energy';
+import { createJoin } from '../join/join';
+import type { JoinOptions, TraceFacts } from '../join/options';
+import { isAmong } from './rollup';
+import { checkedRun } from './view';
+
+const summaryOf = (run: number): string =>
+  `SELECT energy_kwh, coverage, cost, co2_kg, energy_split FROM job_summary WHERE run_id = ${run}`;
+
+/**
+ * A job's energy and coverage. The session's `job_summary` takes a sort of every sample, so until that has been
+ * done, the same view is made over a trace of only the job's nodes.
+ */
+export async function jobEnergy(
+  session: Connection,
+  signal: AbortSignal,
+  run: number,
+  options: JoinOptions,
+  facts: TraceFacts,
+): Promise<JobEnergy> {
+  checkedRun(run);
+  if (![ENERGY, COVERAGE].every((part) => session.deferred.isFilled(part))) {
+    const connection = await session.database.connect();
+    const catalog = identifier(`hpcnb_${randomUUID()}`);
+    try {
+      const energy = await connection.use({ signal }, (db) => onOwnNodes(db, catalog, run, options, facts));
+      if (energy) return energy;
+    } finally {
+      await connection.use({}, (db) => db.run(`USE memory; DETACH DATABASE IF EXISTS ${catalog}`));
+      await connection.close();
+    }
+  }
+  return session.use({ signal }, (db) => db.row<JobEnergy>(summaryOf(run)));
+}
+
+/** Undefined where other nodes matter: they decide when a running job ends, and how long a node's only sample holds. */
+async function onOwnNodes(
+  db: Runner,
+  catalog: string,
+  run: number,
+  options: JoinOptions,
+  facts: TraceFacts,
+): Promise<JobEnergy | undefined> {
+  const { nodes, isOpen } = await db.row<{ nodes: string[] | null; isOpen: boolean | null }>(
+    `SELECT list(DISTINCT node) AS nodes, bool_or(end_time IS NULL) AS isOpen FROM hpcnb.spans WHERE run_id = ${run}`,
+  );
+  if (isOpen) return undefined;
+  const chosen = nodes ? isAmong(nodes) : 'false';
+  await db.run(`ATTACH ':memory:' AS ${catalog}; USE ${catalog}; CREATE SCHEMA hpcnb;
+    CREATE TABLE hpcnb.samples AS SELECT node, timestamp, ${facts.watts ?? 'NULL::DOUBLE'} AS watts FROM memory.hpcnb.samples WHERE ${chosen};
+    CREATE TABLE hpcnb.allocations AS SELECT * EXCLUDE (allocation, from_time, until_time) FROM memory.hpcnb.spans WHERE ${chosen};
+    CREATE TABLE hpcnb.jobs AS SELECT run_id, job_id FROM memory.hpcnb.jobs WHERE run_id = ${run};
+    CREATE TABLE hpcnb.hardware AS FROM memory.hpcnb.hardware`);
+  const lone = await db.rows(`SELECT node FROM hpcnb.samples GROUP BY node
+    HAVING min(timestamp) = max(timestamp) OR min(timestamp) FILTER (isfinite(watts)) = max(timestamp) FILTER (isfinite(watts))`);
+  if (lone.length > 0) return undefined;
+
+  // The session's spans have already left out the jobs that its rule does.
+  const own = { ...facts, watts: facts.watts && 'watts', roleColumns: ['watts'] };
+  const join = await createJoin(db, { ...options, jobs: 'overlapping' }, own);
+  db.connection.deferred.replace(join.deferred);
+  return db.row<JobEnergy>(summaryOf(run));
+}

@@ -1,0 +1,65 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import * as vscode from 'vscode';
+import type { Cell } from '../../notebook/file/cells';
+import { showUntitled } from '../notebook/commands';
+import { LANGUAGES, NOTEBOOK_TYPE } from '../notebook/languages';
+import { insertAndRun, runCells } from './cells';
+
+const EXPLORE: Cell = { kind: 'yaml step', text: 'explore:' };
+
+/** Adds an explorer to the active notebook, or to a new one over files that the user picks. */
+export async function explore(hasSession: (notebook: vscode.NotebookDocument) => boolean): Promise<void> {
+  const editor = vscode.window.activeNotebookEditor;
+  const load = editor?.notebook.notebookType === NOTEBOOK_TYPE && editor.notebook.getCells().find(isLoad);
+  if (editor && load) {
+    const index = Math.max(editor.selection.end, load.index + 1);
+    // A notebook that has just been opened has loaded nothing yet.
+    const earlier = hasSession(editor.notebook) ? [] : editor.notebook.getCells().filter(isPreparation(index));
+    return insertAndRun(editor.notebook, index, [EXPLORE], earlier);
+  }
+
+  const paths = await pickPaths();
+  if (!paths?.length) return;
+  const notebook = await showUntitled([{ kind: 'yaml step', text: `load: ${JSON.stringify(paths)}` }, EXPLORE]);
+  await runCells(notebook, [0, 1]);
+}
+
+function hasStep(cell: vscode.NotebookCell, pattern: RegExp): boolean {
+  return cell.document.languageId === LANGUAGES['yaml step'] && pattern.test(cell.document.getText());
+}
+
+function isLoad(cell: vscode.NotebookCell): boolean {
+  return hasStep(cell, /^load\s*:/m);
+}
+
+/** The steps that say what is loaded. One that also exports is left for the user to run. */
+function isPreparation(before: number): (cell: vscode.NotebookCell) => boolean {
+  return (cell) => cell.index < before && hasStep(cell, /^(params|load|join)\s*:/m) && !hasStep(cell, /^export\s*:/m);
+}
+
+async function pickPaths(): Promise<string[] | undefined> {
+  // Only macOS has a dialog that takes both files and folders.
+  const choice = await vscode.window.showQuickPick(
+    [
+      { label: 'Files', description: 'a job log, telemetry, or both' },
+      { label: 'A folder', description: 'that holds a trace' },
+      { label: 'The demo trace', description: 'synthetic, in the shape of SURF Lisa' },
+    ] as const,
+    { placeHolder: 'Explore what?' },
+  );
+  if (!choice) return undefined;
+  if (choice.label === 'The demo trace') return ['demo:surf-lisa'];
+  const canSelectFiles = choice.label === 'Files';
+  const workspace = vscode.workspace.workspaceFolders?.[0]?.uri;
+  const uris = await vscode.window.showOpenDialog({
+    canSelectFiles,
+    canSelectFolders: !canSelectFiles,
+    canSelectMany: true,
+    defaultUri: workspace,
+    openLabel: 'Explore',
+  });
+  return uris?.map(({ fsPath }) => {
+    const path = workspace ? relative(workspace.fsPath, fsPath) || '.' : fsPath;
+    return path.startsWith('..') || isAbsolute(path) ? fsPath : path.replaceAll(sep, '/');
+  });
+}

@@ -1,0 +1,33 @@
+import type { Metric } from './explorer';
+
+/** A time as it is stored, to the second. */
+export function timeText(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['min', 60],
+  ['s', 1],
+] as const;
+
+/** A length of time in its largest unit and the next, such as "2 h 5 min". */
+export function durationText(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  const counts = UNITS.map(([unit, size], i) => ({
+    unit,
+    count: Math.floor((seconds % (UNITS[i - 1]?.[1] ?? Infinity)) / size),
+  }));
+  const first = counts.findIndex(({ count }) => count > 0);
+  const parts = counts.slice(first, first + 2).filter(({ count }) => count > 0);
+  return parts.map(({ unit, count }) => `${count} ${unit}`).join(' ') || '0 s';
+}
+
+export function metricText({ name, unit }: Metric): string {
+  return unit ? `${name} (${unit})` : name;
+}
+
+export function countText(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}

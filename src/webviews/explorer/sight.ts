@@ -1,0 +1,23 @@
+import { clamp } from '../grid/dom';
+
+type Range = [number, number];
+
+export function at([from, to]: Range, fraction: number): number {
+  return from + (to - from) * fraction;
+}
+
+/** The part of a range between two fractions of it, which may lie outside it. */
+export function part(range: Range, from: number, to: number): Range {
+  return [at(range, Math.min(from, to)), at(range, Math.max(from, to))];
+}
+
+export function shifted(range: Range, fraction: number): Range {
+  return part(range, fraction, 1 + fraction);
+}
+
+/** A range `factor` times as long, but at least `least`, in which the point at `fraction` stays put. */
+export function scaled(range: Range, factor: number, fraction: number, least: number): Range {
+  const allowed = Math.max(factor, least / (range[1] - range[0]));
+  const fixed = clamp(fraction, 0, 1);
+  return part(range, fixed * (1 - allowed), fixed + (1 - fixed) * allowed);
+}
