@@ -109,3 +109,8 @@ test.each([
   const { prepare } = await openCharts(samples(31_000, 2000));
   await expect(prepare({ ...lines(), ...change })).rejects.toThrow(message);
 });
+
+test('a chart that encodes no field has a mark for each row', async () => {
+  const { prepare } = await openCharts('CREATE TABLE t AS FROM range(3)');
+  expect(itemsOf(await layOut(await prepare({ data: { table: 't' }, mark: 'point' }))).flat()).toHaveLength(3);
+});
