@@ -59,7 +59,7 @@ export class ResultTable implements Table {
       if (held && (held.complete || end <= held.rows)) return readHeld(held);
       if (!this.origin) return readHeld(await this.copyView(store, view));
 
-      return this.rerun(this.origin, signal, async (db, origin) => {
+      return this.rerun(this.origin, store.task.signal, async (db, origin) => {
         const plan = await readPlan(db, origin.query);
         const now = stamp(origin, plan);
         const byOffset = plan.isScan && view.sort.length === 0;

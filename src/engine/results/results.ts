@@ -17,6 +17,7 @@ const SELECT = 1;
 /** A result up to this size is always kept whole. */
 const FEW_CELLS = 250_000;
 const MOST_CELLS = 20_000_000;
+const MOST_EXTRA_MS = 1000;
 
 /** The results of one connection's statements, kept for their grids to page through. */
 export class Results {
@@ -99,7 +100,7 @@ function budget(began: number, width: number): (rows: number) => boolean {
   return (rows) => {
     if (rows === 0) return false;
     const now = performance.now();
-    deadline ??= now + (now - began) / 2;
+    deadline ??= now + Math.min(MOST_EXTRA_MS, (now - began) / 2);
     const cells = rows * width;
     return rows > PAGE_ROWS && cells > FEW_CELLS && (now > deadline || cells > MOST_CELLS);
   };

@@ -55,7 +55,8 @@ export class Rows {
   }
 
   show(view: View): void {
-    this.activity.stop();
+    // An export or a summary goes on.
+    for (const kind of ['page', 'count', 'find', 'copy', 'value']) this.activity.stop(kind);
     this.activity.say();
     this.view = view;
     this.cells = new CellCache();
