@@ -10,6 +10,8 @@ export interface OpenedParquet {
   notices: string[];
   /** The trace format that the columns match. */
   format?: string | undefined;
+  /** Whether this is only a look at a big folder's first rows. The view is to show them and ask again. */
+  glimpse: boolean;
   /** Whether the workspace allows SQL. */
   trusted: boolean;
 }

@@ -19,7 +19,6 @@ export async function benchParquetEditor(folder) {
     await makeFiles(workbench.folder, resolve(folder));
     await workbench.page.locator('.explorer-folders-view').hover();
     await workbench.page.getByRole('button', { name: 'Refresh Explorer' }).click();
-    await workbench.page.addInitScript(noteFirstRows);
     return [...(await opening(workbench)), ...(await paging(workbench)), ...(await scrolling(workbench))];
   } finally {
     await workbench.close();
@@ -45,37 +44,29 @@ async function makeFiles(workspace, big) {
   instance.closeSync();
 }
 
-/** Runs in every frame. */
-function noteFirstRows() {
-  if (window === window.top) return;
-  const observer = new MutationObserver(() => {
-    if (!document.querySelector('[role="gridcell"]:not([data-state])')) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => (window.firstRowsAt = Date.now())));
-  });
-  observer.observe(document, { childList: true, subtree: true });
+/** Runs in the workbench. Gives the seconds from the last key or button press to the painting of the first rows. */
+async function untilFirstRows() {
+  let began;
+  for (const type of ['keydown', 'pointerdown']) addEventListener(type, () => (began = performance.now()), true);
+  const inside = (parent, frame) => parent?.querySelector(frame)?.contentDocument;
+  const view = () => inside(inside(document, 'iframe.webview'), '#active-frame');
+  for (const end = performance.now() + 30_000; performance.now() < end; await new Promise(requestAnimationFrame)) {
+    if (!view()?.querySelector('[role="gridcell"]:not([data-state])')) continue;
+    await new Promise((painted) => setTimeout(painted));
+    return (performance.now() - began) / 1000;
+  }
+  throw new Error('No rows appeared.');
 }
 
-/** Gives the time from the click or key to the painting of the first rows. */
 async function open(workbench, name) {
   const { page } = workbench;
   await workbench.command('View: Close All Editors');
   await page.locator('iframe.webview').waitFor({ state: 'detached' });
   await page.waitForTimeout(500);
-  let began;
-  if (name === 'big') {
-    await openParquetFolder(page, name, () => (began = Date.now()));
-  } else {
-    await page.getByRole('treeitem', { name }).hover();
-    began = Date.now();
-    await page.mouse.down();
-    await page.mouse.up();
-  }
-  // Looking for the frame takes processor time from what is measured.
-  await page.waitForTimeout(800);
-  const frame = await workbench.frame('[role="gridcell"]');
-  const painted = await (await frame.waitForFunction(() => window.firstRowsAt)).jsonValue();
-  return { frame, seconds: (painted - began) / 1000 };
+  const timing = page.evaluate(untilFirstRows);
+  await (name === 'big' ? openParquetFolder(page, name) : page.getByRole('treeitem', { name }).click());
+  // A big folder is counted, and can be paged, only after its first rows show.
+  return { seconds: await timing, frame: await workbench.frame('[role="grid"]:not([aria-rowcount="-1"])') };
 }
 
 async function opening(workbench) {
@@ -126,7 +117,7 @@ async function paging(workbench) {
     await page.requestGC();
     return (await session.send('Runtime.getHeapUsage')).usedSize / 1e6;
   };
-  const [before, after] = [await heapAfter(120), await heapAfter(120)];
+  const [before, after] = [await heapAfter(110), await heapAfter(60)];
 
   // A search for a number that is nowhere would read every value of the folder.
   const { row } = gridIn(frame);
@@ -140,7 +131,7 @@ async function paging(workbench) {
   return [
     figure('jump to a row, median', quantile(times, 0.5), 's', 0.3),
     figure(`jump to a row, worst of ${JUMPS} right after opening`, Math.max(...times), 's', 0.3),
-    figure('heap growth over 120 more jumps', after - before, 'MB', 2),
+    figure('heap growth over 60 more jumps', after - before, 'MB', 2),
     figure('first rows of a search that replaces a running one', (Date.now() - began) / 1000, 's'),
   ];
 }

@@ -22,11 +22,10 @@ export function gridIn(page) {
   };
 }
 
-/** Opens a folder of the workbench's Explorer as a table. `beforeChoosing` runs just before the last key. */
-export async function openParquetFolder(page, name, beforeChoosing = () => {}) {
+/** Opens a folder of the workbench's Explorer as a table. */
+export async function openParquetFolder(page, name) {
   await page.getByRole('treeitem', { name }).click({ button: 'right' });
   // A menu ignores clicks for a moment after it opens.
   await page.getByRole('menuitem', { name: 'Open as Parquet Table' }).hover();
-  beforeChoosing();
   await page.keyboard.press('Enter');
 }

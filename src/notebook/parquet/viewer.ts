@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LimitSettings } from '../../engine/limits';
-import { listParts } from '../../engine/parquet/files';
+import { listParts, type PartFile } from '../../engine/parquet/files';
 import { viewQuery } from '../../engine/parquet/query';
 import { tableHandlers, type ChooseFile } from '../../engine/results/handlers';
 import type { Handlers } from '../../protocol/channel';
 import type { OpenedParquet, ParquetApi } from '../../protocol/parquet';
+import { PAGE_ROWS } from '../../protocol/table';
 import type { Cell } from '../file/cells';
 import { DATA, joinCells, queryCells } from './cells';
 import { OpenFile } from './openFile';
@@ -22,6 +23,9 @@ export interface ViewerHost {
 /** Files are polled, because a cluster's file system reports no change made on another node. Big folders, less often. */
 const POLL_MS = { least: 1000, perPart: 25 };
 
+/** A folder of more parts shows its first rows before all of its footers are read. */
+const FEW_PARTS = 16;
+
 /** Answers one Parquet editor's requests. It starts to read at once, while the editor's page is still loading. */
 export class ParquetViewer {
   private reading = new AbortController();
@@ -31,12 +35,13 @@ export class ParquetViewer {
   /** The files as they were last read, or why they could not be listed. */
   private seen = '';
   private wasTrusted = false;
+  private parts: PartFile[] = [];
 
   constructor(
     private readonly path: string,
     private readonly host: ViewerHost,
   ) {
-    this.opening = this.read();
+    this.opening = this.read(true);
   }
 
   readonly handlers: Handlers<ParquetApi> = {
@@ -82,12 +87,15 @@ export class ParquetViewer {
     return this.opened;
   }
 
-  private read(): Promise<OpenFile> {
+  private read(glimpse: boolean): Promise<OpenFile> {
     const { signal } = (this.reading = new AbortController());
     const opening = (async () => {
       const listing = listParts(this.path);
       this.seen = await stateOf(listing);
-      const file = await OpenFile.open(this.path, await listing, this.host.limits(), signal);
+      const found = await listing;
+      this.parts = found.parts;
+      const parts = glimpse && found.parts.length > FEW_PARTS ? found.parts.slice(0, 1) : found.parts;
+      const file = await OpenFile.open(this.path, { ...found, parts }, this.host.limits(), signal);
       if (!signal.aborted) this.opened = file;
       return file;
     })();
@@ -99,20 +107,31 @@ export class ParquetViewer {
   private async open(): Promise<OpenedParquet> {
     if (!this.isFirstOpen) {
       void this.close();
-      this.opening = this.read();
+      this.opening = this.read(false);
     }
     this.isFirstOpen = false;
     this.wasTrusted = this.host.isTrusted();
     const { table, dataset, format } = await this.opening;
-    const { parts, notices } = dataset;
+    const { parts } = this;
+    const glimpse = dataset.parts.length < parts.length;
+    // The view would take a short page for the end of the table.
+    if (glimpse && dataset.rows < PAGE_ROWS) return this.open();
+    const uncounted = { ...table, rowCount: undefined, head: { ...table.head, rowCount: undefined } };
     const bytes = parts.reduce((sum, part) => sum + part.bytes, 0);
-    return { table, parts: parts.length, bytes, notices, format: format?.name, trusted: this.wasTrusted };
+    return {
+      table: glimpse ? uncounted : table,
+      glimpse,
+      parts: parts.length,
+      bytes,
+      notices: dataset.notices,
+      format: format?.name,
+      trusted: this.wasTrusted,
+    };
   }
 
   private async changed(signal: AbortSignal): Promise<Record<string, never>> {
     do {
-      const parts = this.opened?.dataset.parts.length ?? 0;
-      await sleep(Math.max(POLL_MS.least, parts * POLL_MS.perPart), undefined, { signal });
+      await sleep(Math.max(POLL_MS.least, this.parts.length * POLL_MS.perPart), undefined, { signal });
     } while (
       !this.host.isVisible() ||
       (this.host.isTrusted() === this.wasTrusted && (await stateOf(listParts(this.path))) === this.seen)
@@ -122,7 +141,7 @@ export class ParquetViewer {
 
   private async chooseExport(format: Parameters<ChooseFile>[0]): Promise<string | undefined> {
     const path = await this.host.chooseFile(format);
-    if (path === this.path || this.file.dataset.parts.some((part) => part.path === path)) {
+    if (path === this.path || this.parts.some((part) => part.path === path)) {
       throw new Error('That is the file that is open. Export under another name.');
     }
     return path;

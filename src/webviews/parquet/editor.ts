@@ -13,6 +13,10 @@ import { traceLine } from './traceLine';
 const TABS = ['Data', ...LAYOUT_SECTIONS, 'SQL'] as const;
 type Tab = (typeof TABS)[number];
 
+const PAINT_MS = 100;
+/** Stands in for the host during a glimpse, whose requests wait until the whole folder takes its place. */
+const unanswered: Ask<ParquetApi> = () => new Promise(() => undefined);
+
 /** The page of a Parquet editor. It loads again when the file changes, and keeps the user's place if it can. */
 export class Editor {
   private readonly root = element('div', { class: 'hp-editor hp-controls' });
@@ -44,8 +48,17 @@ export class Editor {
     const { signal } = (this.loading = new AbortController());
     fill(this.root, element('p', { class: 'hp-message hp-busy', role: 'status' }, 'Reading…'));
     try {
-      this.show(await this.ask('parquetOpen', {}), signal);
+      let file = await this.ask('parquetOpen', {});
+      if (file.glimpse) {
+        this.show(file, signal);
+        // The footers would take the processor from the painting.
+        await new Promise((painted) => setTimeout(painted, PAINT_MS));
+        file = await this.ask('parquetOpen', {});
+      }
+      this.show(file, signal);
     } catch (error) {
+      this.mount('Data', this.root, undefined);
+      this.root.inert = false;
       const message = element('p', { class: 'hp-error', role: 'alert' }, (error as Error).message);
       const retry = element(
         'div',
@@ -61,7 +74,9 @@ export class Editor {
   }
 
   private show(file: OpenedParquet, signal: AbortSignal): void {
-    const { table, parts, bytes, notices, format } = file;
+    const { table, parts, bytes, notices, format, glimpse } = file;
+    const ask = glimpse ? unanswered : this.ask;
+    this.root.inert = glimpse;
     const tabs = new Tabs(TABS, (tab, pane) => {
       this.tab = tab;
       if (this.grids.has(tab)) return;
@@ -83,12 +98,12 @@ export class Editor {
           button('Open in notebook', () => this.openNotebook()),
         ),
       ),
-      format !== undefined && traceLine(format, this.ask, this.activity, signal),
+      format !== undefined && traceLine(format, ask, this.activity, signal),
       ...notices.map((notice) => element('p', { class: 'hp-notice', role: 'note' }, notice)),
       tabs.panes,
     );
     const state = this.kept?.columns === JSON.stringify(table.columns) ? this.kept.state : undefined;
-    this.mount('Data', tabs.pane('Data'), table, { state });
+    this.mount('Data', tabs.pane('Data'), table, { state }, ask);
     tabs.select(this.tab);
     if (document.hasFocus()) this.grids.get(this.tab)?.focus();
   }
@@ -101,11 +116,17 @@ export class Editor {
   }
 
   /** Puts a grid in place of the tab's last one. */
-  private mount(tab: Tab, place: HTMLElement, table: TableOutput | undefined, options: GridOptions = {}): void {
+  private mount(
+    tab: Tab,
+    place: HTMLElement,
+    table: TableOutput | undefined,
+    options: GridOptions = {},
+    ask = this.ask,
+  ): void {
     this.grids.get(tab)?.dispose();
     this.grids.delete(tab);
     if (table)
-      this.grids.set(tab, new Grid(place, table, this.ask as unknown as Ask<TableApi>, { ...options, fills: true }));
+      this.grids.set(tab, new Grid(place, table, ask as unknown as Ask<TableApi>, { ...options, fills: true }));
   }
 
   private async openNotebook(): Promise<void> {

@@ -71,6 +71,17 @@ test('a new part, or the loss of the folder, is noticed', async () => {
   await expect(open()).rejects.toThrow('no longer exists');
 });
 
+test('a folder of many parts shows its first rows, uncounted, before the whole', async () => {
+  const parts = (rows) => Array.from({ length: 17 }, (_, part) => [`part-${part}.parquet`, `FROM range(${rows})`]);
+  const { open } = view(await writeParquet(Object.fromEntries(parts(150))));
+  const first = await open();
+  expect(first).toMatchObject({ glimpse: true, parts: 17, table: { rowCount: undefined } });
+  expect(previewRows(first.table)[99]).toEqual(['99']);
+  expect(await open()).toMatchObject({ glimpse: false, table: { rowCount: 2550 } });
+  const short = view(await writeParquet(Object.fromEntries(parts(2))));
+  expect(await short.open()).toMatchObject({ glimpse: false, table: { rowCount: 34 } });
+});
+
 test('closing stops what runs, and leaves no scratch files', async () => {
   const scratch = tempFolder();
   const { viewer, ask, open } = view(await writeParquet({ 'a.parquet': SAMPLES }), { limits: () => ({ scratch }) });
