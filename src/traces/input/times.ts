@@ -32,12 +32,17 @@ const SPELLINGS = [
 /** Microseconds per unit of a count since 1970, and the counts that mean a date from 1973 to 2128. */
 const EPOCH_UNITS = [1e6, 1e3, 1, 1e-3].map((micros) => ({ micros, from: 1e14 / micros, to: 5e15 / micros }));
 
+/** SQL for a column of a time type as a TIMESTAMP in UTC. `epoch_us` takes no zoned nanoseconds, which pandas writes. */
+export function instantOf(column: string, type: string | undefined): string {
+  return `make_timestamp(epoch_us(${column}${type === 'TIMESTAMPTZ_NS' ? '::TIMESTAMPTZ' : ''}))`;
+}
+
 /** Reads a column as times. With `zeroIsUnset`, an epoch of 0 is a time that has not come, as Slurm has it. */
 export async function timeColumn(db: Runner, table: Table, name: string, zeroIsUnset = false): Promise<Time> {
   const column = identifier(name);
   const type = table.types.get(name) ?? '';
   if (type === 'TIMESTAMP') return { sql: column, local: true };
-  if (/TIME ZONE|TZ/.test(type)) return { sql: `make_timestamp(epoch_us(${column}))`, local: false };
+  if (/TIME ZONE|TZ/.test(type)) return { sql: instantOf(column, type), local: false };
   if (/^(TIMESTAMP|DATE)/.test(type)) return { sql: `${column}::TIMESTAMP`, local: true };
 
   const place = placeOf(table, name);

@@ -1,5 +1,6 @@
 import { identifier } from '../../engine/sql';
 import type { JoinedLayout, Mapped, Source, Table, TraceFormat } from '../format';
+import { instantOf } from '../input/times';
 import { hostList, slurmState } from '../plain/jobs';
 import type { TableSchema } from '../schema';
 import { hardwareTable, jobTable, sampleTable } from './schema';
@@ -60,7 +61,7 @@ function map(table: Table): Source {
   const schema = schemaOf(table.input.header);
   const base = { table, from: table.relation };
   const utc = (name: string): { sql: string; local: false } => ({
-    sql: table.types.get(name) === 'TIMESTAMP' ? identifier(name) : `make_timestamp(epoch_us(${identifier(name)}))`,
+    sql: table.types.get(name) === 'TIMESTAMP' ? identifier(name) : instantOf(identifier(name), table.types.get(name)),
     local: false,
   });
   const except = (mapped: string[]): Mapped[] =>
