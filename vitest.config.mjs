@@ -11,6 +11,7 @@ export default defineConfig({
       // One workbench at a time: each keeps two cores busy, and packaging writes into dist.
       project('ui', { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),
       project('install', { fileParallelism: false, testTimeout: 300_000 }),
+      project('spark', { testTimeout: 300_000, expect: { poll: { timeout: 120_000, interval: 100 } } }),
     ],
   },
 });

@@ -58,13 +58,17 @@ export class Workspace {
       throw new Error(`${path} is one of the loaded inputs. Export to another folder.`);
     const { exportJoin } = await import('../analysis/export/export');
     const fingerprint = async (): Promise<string> => origin + JSON.stringify(await fileStates(trace));
+    const { cluster } = options;
     const request = {
-      ...options,
       to: path,
       join,
       layout: layoutOf(trace, join),
       files: trace.sampleFiles,
       fingerprint,
+      spark: cluster && {
+        cluster: { ...cluster, submit: cluster.submit && this.resolve(cluster.submit) },
+        mapping: trace.sampleFiles?.mapping,
+      },
     };
     return { ...(await db.connection.deferred.bypass(() => exportJoin(db, request))), path };
   }

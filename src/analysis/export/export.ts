@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
@@ -8,6 +8,7 @@ import { ExportFolder } from './folder';
 import { dropHolders, prepareHolders, type Layout } from './layout';
 import { sliceBudget, writePartsLocally } from './local';
 import type { SampleFiles } from './slices';
+import { writePartsOnSpark, type SparkRequest } from './spark/spark';
 
 export interface ExportRequest {
   /** The folder to write. */
@@ -15,6 +16,8 @@ export interface ExportRequest {
   join: Join;
   layout: Layout;
   files: SampleFiles | undefined;
+  /** Given if Spark is to do the join. */
+  spark?: SparkRequest | undefined;
   /** Text that changes whenever the loaded rows could. */
   fingerprint: () => Promise<string>;
 }
@@ -29,17 +32,19 @@ export interface Exported {
 
 /** Writes the join as Parquet parts that, read in name order, are sorted by node, timestamp, job start and run. */
 export async function exportJoin(db: Runner, request: ExportRequest): Promise<Exported> {
-  const { layout, files } = request;
+  const { layout, files, spark } = request;
   const budget = sliceBudget(db, layout);
   const fingerprint = await request.fingerprint();
   const key = createHash('sha256')
     .update(JSON.stringify([fingerprint, request.join.options, layout, budget]))
     .digest('hex');
-  const folder = await ExportFolder.claim(request.to, key);
+  // Spark cuts its parts differently each time, so they never mix with those of another run.
+  const folder = await ExportFolder.claim(request.to, spark ? randomUUID() : key);
   try {
     const finished = await readableParts(db, folder);
     const bucket = await prepareHolders(db, request.join, layout);
-    await writePartsLocally(db, { layout, bucket, files, folder: folder.staging, finished }, budget);
+    const job = { layout, bucket, files, folder: folder.staging, finished };
+    await (spark ? writePartsOnSpark(db, job, spark) : writePartsLocally(db, job, budget));
     await dropHolders(db);
     if ((await request.fingerprint()) !== fingerprint)
       throw new Error('The input changed during the export. Load it again.');

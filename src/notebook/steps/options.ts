@@ -1,4 +1,5 @@
 import type { ExploreOptions } from '../../analysis/explorer/view';
+import type { Cluster } from '../../analysis/export/spark/cluster';
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
 import type { LoadOptions } from '../../traces/load';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
@@ -68,6 +69,22 @@ function readOptions<Readers extends Record<string, Reader<unknown>>>(
   return Object.fromEntries(entries.flat()) as Read<Readers>;
 }
 
+/** A map, or as on the command line, `spark.a=1 spark.b=2`. */
+const sparkProperties: Reader<Record<string, string>> = (value, path) => {
+  const entries = isMap(value)
+    ? Object.entries(value)
+    : text(value, path)
+        .split(/\s+(?=spark\.\S+=)/)
+        .map((pair) => pair.split(/=(.*)/s));
+  return Object.fromEntries(
+    entries.map(([key = '', given]) =>
+      /^spark\.[^\s=]+$/.test(key) && ['string', 'number', 'boolean'].includes(typeof given)
+        ? [key, String(given)]
+        : refuse(path, 'Spark properties with their values, such as spark.executor.memory=8g', value),
+    ),
+  );
+};
+
 const PER_PATH = { timezone: text, columns: names };
 const onePath: Reader<LoadOptions['paths'][number]> = (value, at) => {
   const { path, ...rest } = readOptions({ path: text, ...PER_PATH }, 'path', value, at);
@@ -97,10 +114,21 @@ export const OPTIONS = {
     price: amount,
     grid_factor: amount,
   },
-  export: { to: text },
+  export: {
+    to: text,
+    engine: oneOf('duckdb', 'spark'),
+    master: text,
+    spark_submit: text,
+    properties: sparkProperties,
+    wait: amount,
+  },
 };
 
-export type ExportOptions = Read<typeof OPTIONS.export> & { to: string };
+export interface ExportOptions {
+  to: string;
+  /** Given if Spark is to do the join. */
+  cluster?: Cluster;
+}
 
 /** Options from the command line, by step. They win over those in a notebook. */
 export type Settings = Record<keyof typeof OPTIONS, Record<string, string>>;
@@ -151,7 +179,13 @@ export function exploreOptions(value: unknown): ExploreOptions {
 }
 
 export function exportOptions(value: unknown, settings = {}): ExportOptions {
-  const { to, ...rest } = readStep('export', 'to', value, settings);
+  const { to, engine, ...forSpark } = readStep('export', 'to', value, settings);
   if (!to) throw new OptionError(['export'], 'export needs a folder to write, as in "export: joined.parquet".');
-  return { to, ...rest };
+  const [stray] = Object.keys(forSpark);
+  if (!engine && stray) throw new OptionError(['export'], `${stray} is an option for Spark. Add "engine: spark".`);
+  if (engine !== 'spark') return { to };
+  const { master, spark_submit: submit, properties, wait } = forSpark;
+  if (!master) throw new OptionError(['export'], 'engine: spark needs a master, as in "master: spark://head:7077".');
+  if (wait === 0) refuse(['export', 'wait'], 'above 0', wait);
+  return { to, cluster: { master, submit, properties, wait } };
 }

@@ -44,7 +44,7 @@ export class Names {
     return columns.map(({ name, sql }) => aliased(sql, this.of(name)));
   }
 
-  private of(source: string): string {
+  of(source: string): string {
     const key = source.toLowerCase();
     let name = this.given.get(key);
     if (name === undefined) {

@@ -1,6 +1,6 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, selectList } from '../../engine/sql';
-import type { SampleSource } from '../format';
+import type { Mapped, SampleSource } from '../format';
 import { readParquet } from '../input/parquet';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names } from './names';
@@ -10,6 +10,8 @@ export interface SampleFiles {
   paths: string[];
   /** A query for the samples in some of the files, with their places as `hpcnb_file` (an index) and `hpcnb_row`. */
   select(paths: string[]): string;
+  /** The same reading, for another engine: the files' column types, and SQL over them for each column of `samples`. */
+  mapping: { path: string; files: string[]; types: Map<string, string>; columns: Mapped[] };
 }
 
 export interface Samples {
@@ -22,10 +24,13 @@ export interface Samples {
 /** Makes `samples`: a view of Parquet files, or a table of what was read from text. */
 export async function createSamples(db: Runner, sources: SampleSource[]): Promise<Samples> {
   const names = new Names('sample_', JOINED_COLUMNS, sources);
-  const select = (source: SampleSource, from = source.from, ...more: string[]): string => {
-    const keys = [aliased(source.node, 'node'), aliased(inModelClock(source.times.timestamp, source), 'timestamp')];
-    return `SELECT ${selectList([...keys, ...names.select(source.others), ...more])}\nFROM ${from}`;
-  };
+  const mapped = (source: SampleSource): Mapped[] => [
+    { name: 'node', sql: source.node },
+    { name: 'timestamp', sql: inModelClock(source.times.timestamp, source) },
+    ...source.others.map(({ name, sql }) => ({ name: names.of(name), sql })),
+  ];
+  const select = (source: SampleSource, from = source.from, ...more: string[]): string =>
+    `SELECT ${selectList([...mapped(source).map(({ name, sql }) => aliased(sql, name)), ...more])}\nFROM ${from}`;
   const [first] = sources;
   const columns = names.all;
 
@@ -42,12 +47,16 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     await db.define(`CREATE TABLE hpcnb.samples AS\n${select(first)}\nORDER BY 1, 2`);
   } else {
     await db.define(`CREATE VIEW hpcnb.samples AS\n${select(first)}`);
-    const { input } = first.table;
+    const { input, types } = first.table;
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
     return {
       columns,
       notes: [],
-      files: { paths: input.files, select: (paths) => select(first, readParquet(input, paths), ...places) },
+      files: {
+        paths: input.files,
+        select: (paths) => select(first, readParquet(input, paths), ...places),
+        mapping: { path: input.path, files: input.files, types, columns: mapped(first) },
+      },
     };
   }
   // Such as a spreadsheet's row of totals. For Parquet, which is not read here, the join report counts them.
