@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
@@ -51,7 +51,7 @@ const nocona = (...files) => files.map((file) => shared('ttu-nocona-2021-08-11',
 const NOCONA = {
   'study/cluster.hpcnb': { charts: 2, needs: ['Needs a hardware table, such as node_hardware_info.'] },
   'study/jobs.hpcnb': { charts: 7, needs: [] },
-  'study/outcomes.hpcnb': { charts: 3, needs: [] },
+  'study/outcomes.hpcnb': { charts: 2, needs: ['Needs GPU nodes or jobs to compare with the generic ones.'] },
   'study/published.hpcnb': { charts: 0, needs: [DOWNLOAD] },
   'study/utilisation.hpcnb': {
     charts: 2,
@@ -75,6 +75,16 @@ for (const name of study) {
     await expectDrawn(charts);
   });
 }
+
+realDataTest('data-integration.hpcnb runs on Nocona', async () => {
+  const files = ['jobs.sacct.txt', 'power.csv', 'cpu-usage.csv'];
+  const trace = tempFolder(Object.fromEntries(files.map((file) => [file, readFileSync(nocona(file))])));
+  const parameters = { trace, node: 'cpu-24-50', output: join(tempFolder(), 'joined') };
+  const { charts, needs } = await runNotebook('data-integration.hpcnb', parameters);
+  expect(needs).toEqual(["Needs files in SURF Lisa's layout."]);
+  expect(charts).toHaveLength(1);
+  await expectDrawn(charts);
+});
 
 realDataTest("Nocona's energy is that of its meters", async () => {
   const { rows } = await runNotebook('study/outcomes.hpcnb', { trace: nocona('jobs.sacct.txt', 'power.csv') });
