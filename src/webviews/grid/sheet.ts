@@ -8,7 +8,7 @@ import { HEADER, type Spot } from './selection';
 export const ROW_HEIGHT = 22;
 /** More than a line of a cell could ever show. */
 const LINE_LENGTH = 600;
-const NEARBY_COLUMNS = 8;
+const NEARBY_COLUMNS = 16;
 
 /** A column's place in every row. */
 interface Lane {

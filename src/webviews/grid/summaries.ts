@@ -2,7 +2,7 @@ import type { ColumnSummary } from '../../protocol/table';
 import { counted, element } from './dom';
 
 /** So that columns which only fly past are not summarised, and rows come first. */
-const SETTLE_MS = 150;
+const SETTLE_MS = 250;
 
 /** Column summaries, fetched one at a time for the columns on screen. A string is why there is none. */
 export class Summaries {
@@ -21,12 +21,15 @@ export class Summaries {
     this.wanted = columns;
     if (this.running && !columns.includes(this.running.column)) this.running.controller.abort();
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.next(), SETTLE_MS);
+    this.timer = setTimeout(() => {
+      this.timer = undefined;
+      void this.next();
+    }, SETTLE_MS);
   }
 
   private async next(): Promise<void> {
     const column = this.wanted.find((each) => !this.known.has(each));
-    if (this.running || column === undefined) return;
+    if (this.running || this.timer || column === undefined) return;
     const controller = new AbortController();
     this.running = { column, controller };
     const summary = await this.fetch(column, controller.signal).catch((error: Error) => error.message);
