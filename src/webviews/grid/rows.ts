@@ -126,7 +126,7 @@ export class Rows {
     content.columns.forEach((column, index) => this.listener.loaded(column, decoded[index] ?? []));
     const length = decoded[0]?.length ?? 0;
     const pastEnd = length === 0 && page * PAGE_ROWS > this.seen;
-    this.seen = Math.max(this.seen, content.leastRows ?? 0);
+    if (this.ask) this.seen = Math.max(this.seen, content.leastRows ?? 0);
     if (!pastEnd) this.seen = Math.max(this.seen, page * PAGE_ROWS + length);
     this.count = content.rowCount ?? (length < PAGE_ROWS && !pastEnd ? page * PAGE_ROWS + length : this.count);
     this.problems = { ...this.problems, ...content.problems };
