@@ -25,7 +25,7 @@ test('the command adds an explorer, whose jobs open and whose view becomes cells
   await workbench.page.mouse.click(...point(0.75, 2.7 / 4));
   // 300 W for half an hour.
   await expect
-    .poll(() => frame.locator('.hpcnb-explorer-figures dd').allTextContents())
+    .poll(() => frame.locator('.hpcnb-explorer-card dd').allTextContents())
     .toEqual(['30 min', '0.15 kWh', '100%']);
 
   await frame.getByRole('button', { name: 'Insert as cells' }).first().click();

@@ -16,7 +16,7 @@ const ORIGIN = Date.UTC(2000, 0, 3);
 /** Few enough for an ordinary chart to draw the same cells. */
 const MOST_CELLS = 45_000;
 const MOST_ROWS = 400;
-const MOST_COLUMNS = 400;
+const MOST_COLUMNS = 240;
 
 /** Equal periods that cover a range of time. */
 export type Columns = Pick<Grid, 'start' | 'step' | 'columns'>;

@@ -51,7 +51,9 @@ export class Canvas {
   }
 
   x(field: string, last: boolean): Lite {
-    const domain = this.live ? { expr: SIGNALS.zoom } : this.time;
+    const domain = this.live
+      ? { expr: SIGNALS.zoom }
+      : this.time.map((time) => new Date(time).toISOString().replace('.000', ''));
     const formats = { year: '%Y', month: '%b %Y', week: '%b %d', date: '%b %d', hours: '%H:%M', minutes: '%H:%M' };
     const axis = { title: null, grid: false, tickCount: 8, format: { ...formats, seconds: '%H:%M:%S' } };
     return { field, type: 'temporal', scale: { domain }, axis: last ? axis : null };

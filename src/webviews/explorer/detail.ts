@@ -5,6 +5,7 @@ import { Tooltip } from '../chart/tooltip';
 import { button, element, fill } from '../grid/dom';
 import { facts, jobFigures, jobTable, nodeTable } from './detailParts';
 import { runFigure, showFigure } from './figure';
+import type { Point } from './plot';
 
 export interface DetailSource {
   detail(subject: Subject, during: TimeRange | undefined, signal: AbortSignal): Promise<JobDetail | NodeDetail>;
@@ -16,6 +17,8 @@ export interface DetailSource {
 /** The panel below the map, for the job or node that was clicked. */
 export class DetailPanel {
   readonly element = element('section', { class: 'hpcnb-explorer-detail', hidden: '' });
+  /** The headline again, to show where the click was: the panel may be out of sight, and a view cannot scroll a notebook. */
+  readonly card = element('div', { class: 'hpcnb-explorer-card', 'aria-hidden': true });
   private readonly figure = element('div', { class: 'hpcnb-explorer-figure' });
   private readonly tooltip = new Tooltip(this.figure);
   private shown: JobDetail | NodeDetail | undefined;
@@ -28,8 +31,10 @@ export class DetailPanel {
     this.request.abort();
     const { signal } = (this.request = new AbortController());
     this.element.ariaBusy = 'true';
+    fill(this.card);
     this.load(subject, during, signal).catch((error: Error) => {
       if (signal.aborted) return;
+      fill(this.card, error.message);
       this.element.ariaBusy = 'false';
       this.element.hidden = false;
       this.element.querySelector('[role=alert]')?.remove();
@@ -37,12 +42,25 @@ export class DetailPanel {
     });
   };
 
+  /** Shows the card above a point of the map, or hides it. */
+  pinCard(point: Point | undefined): void {
+    this.card.hidden = !point;
+    if (!point) return;
+    const across = `${Math.max(0, point.x) * 100}%`;
+    Object.assign(this.card.style, {
+      left: across,
+      top: `${point.y * 100}%`,
+      translate: `-${across} calc(-100% - 10px)`,
+    });
+  }
+
   close(): void {
     this.request.abort();
     this.view?.finalize();
     this.shown = undefined;
     this.element.hidden = true;
     fill(this.element);
+    fill(this.card);
   }
 
   async redraw(): Promise<void> {
@@ -77,10 +95,18 @@ export class DetailPanel {
         ? detail.nodes.length > 0 && nodeTable(detail, this.open)
         : detail.jobs.length > 0 && jobTable(detail, this.open),
     );
+    this.fillCard(detail, undefined);
     await this.redraw();
     this.element.ariaBusy = 'false';
-    this.element.firstElementChild?.scrollIntoView({ block: 'nearest' });
-    if (isJob && figures) figures.replaceWith(jobFigures(detail, await this.source.energy(detail.run_id, signal)));
+    if (!isJob || !figures) return;
+    const energy = await this.source.energy(detail.run_id, signal);
+    figures.replaceWith(jobFigures(detail, energy));
+    this.fillCard(detail, energy);
+  }
+
+  private fillCard(detail: JobDetail | NodeDetail, energy: JobEnergy | undefined): void {
+    const figures = detail.kind === 'job' && jobFigures(detail, energy);
+    fill(this.card, element('strong', {}, titleOf(detail)), figures, element('p', {}, 'Details are below the map ↓'));
   }
 
   private header(detail: JobDetail | NodeDetail): HTMLElement {
@@ -90,10 +116,14 @@ export class DetailPanel {
     return element(
       'header',
       {},
-      element('h3', {}, isJob ? `Job ${detail.job_id} · ${detail.state}` : `Node ${detail.node}`),
+      element('h3', {}, titleOf(detail)),
       !!time && button('Zoom to its time', () => this.source.zoomTo(time)),
       detail.figure !== null && button('Insert as cells', () => this.source.insert(subject)),
       button('Close', () => this.close()),
     );
   }
+}
+
+function titleOf(detail: JobDetail | NodeDetail): string {
+  return detail.kind === 'job' ? `Job ${detail.job_id} · ${detail.state}` : `Node ${detail.node}`;
 }

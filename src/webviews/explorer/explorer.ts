@@ -89,8 +89,10 @@ class Explorer implements Navigator {
     const { action } = probe(this.frame, this.output.choices, point);
     // The frame under the pointer is about to be replaced.
     if (!action || this.wanted !== this.frame.view) return;
-    if ('places' in action) this.go({ places: action.places });
-    else this.details?.open(action.subject, action.during);
+    if ('places' in action) return this.go({ places: action.places });
+    this.tooltip.box.hidden = true;
+    this.details?.open(action.subject, action.during);
+    this.details?.pinCard(point);
   }
 
   hover(point: Point | undefined, event: MouseEvent): void {
@@ -127,6 +129,8 @@ class Explorer implements Navigator {
       zoomTo: ([from, to]) => this.go({ time: [from - (to - from) / 10, to + (to - from) / 10] }),
       insert,
     });
+    this.plot.overlay.append(this.details.card);
+    this.surface.addEventListener('pointerleave', () => this.details?.pinCard(undefined));
     this.root.prepend(toolbar);
     this.root.append(this.details.element);
     Object.assign(this.surface, {
@@ -140,6 +144,7 @@ class Explorer implements Navigator {
   private change(view: Partial<ExplorerView>, moving = false): void {
     this.wanted = { ...this.wanted, ...view };
     this.root.ariaBusy = 'true';
+    this.details?.pinCard(undefined);
     this.tooltip.box.hidden = true;
     // Only the first frame of a metric takes long enough to be worth stopping.
     if (this.request && this.request.view.metric !== this.wanted.metric) this.request.controller.abort();
