@@ -113,6 +113,8 @@ export interface JobDetail extends JobLink {
   record: [name: string, value: string][];
   /** Null for a job that held no node. */
   time: TimeRange | null;
+  /** Whether its end is unknown, so that `time` runs to the end of the trace. */
+  isOpen: boolean;
   metrics: Metric[];
   nodes: {
     node: string;

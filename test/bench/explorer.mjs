@@ -68,6 +68,17 @@ async function timeGestures(page) {
     await time('pan', pan);
     await clickJob(0.1 + level / 7);
   }
+
+  // Like any colouring, this one has a first draw.
+  await page.getByLabel('Colour').selectOption('Job state');
+  await settled(page);
+  await time('zoom', press('Rows: zoom out'));
+  await time('zoom', press('Rows: zoom out'));
+  await time('zoom', press('Rows: zoom out'));
+  for (let level = 0; level < 6; level++) {
+    await time('pan', pan);
+    await time('zoom', press('Time: zoom out'));
+  }
   return gestures;
 }
 

@@ -34,4 +34,5 @@ test('the command adds an explorer, whose jobs open and whose view becomes cells
   await workbench.command('Notebook: Collapse All Cell Inputs');
   const chart = frame.locator('.hpcnb-chart');
   await expect.poll(() => chart.allTextContents()).toEqual([expect.stringContaining('power, 2024-03-01 00:20:00 to')]);
+  await workbench.screenshot('explorer-inserted');
 });

@@ -41,9 +41,9 @@ export class Details {
 
   async job(run: number, compile: Compile): Promise<JobDetail> {
     const { db, metrics } = this;
-    const { link, nodes, time } = await this.findJob(run);
+    const { link, nodes, time, isOpen } = await this.findJob(run);
     const record = await this.record(`SELECT * EXCLUDE (run_id) FROM jobs WHERE run_id = ${run}`);
-    const detail = { kind: 'job', ...link, record, time, metrics } as const;
+    const detail = { kind: 'job', ...link, record, time, isOpen, metrics } as const;
     if (!time) return { ...detail, nodes: [], figure: null, notes: ['This job held no node.'] };
 
     const { steps, chart } = this.jobHistory(link, nodes, time);
@@ -114,16 +114,21 @@ export class Details {
     return historyRecipe({ ...history, metrics: this.metrics, interval: this.interval }, this.survey);
   }
 
-  private async findJob(run: number): Promise<{ link: JobLink; nodes: string[]; time: TimeRange | null }> {
+  private async findJob(run: number): Promise<{ link: JobLink; nodes: string[] } & Pick<JobDetail, 'time' | 'isOpen'>> {
     const [link] = await this.db.rows<JobLink>(
       `SELECT run_id, job_id, ${STATE} AS state FROM jobs WHERE run_id = ${run}`,
     );
     if (!link) throw new Error('There is no such job.');
-    const { nodes, first, last } = await this.db.row<{ nodes: string[] | null; first: number; last: number }>(`
-      SELECT list(DISTINCT node) AS nodes, min(epoch_ms(start_time)) AS first,
+    const { nodes, first, last, isOpen } = await this.db.row<{
+      nodes: string[] | null;
+      first: number;
+      last: number;
+      isOpen: boolean;
+    }>(`
+      SELECT list(DISTINCT node) AS nodes, min(epoch_ms(start_time)) AS first, count(end_time) < count(*) AS isOpen,
         max(coalesce(epoch_ms(end_time), ${this.survey.period[1]})) AS last
       FROM allocations WHERE run_id = ${run}`);
-    return { link, nodes: nodes?.sort(natural) ?? [], time: nodes && [first, last] };
+    return { link, nodes: nodes?.sort(natural) ?? [], time: nodes && [first, last], isOpen };
   }
 
   /** The known values of a query's first row, as text. */

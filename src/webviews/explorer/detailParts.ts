@@ -12,12 +12,12 @@ export function facts(entries: [name: string, value: string][], kind: 'record' |
 }
 
 /** A job's headline figures. `energy` is undefined until it has been worked out. */
-export function jobFigures({ time }: JobDetail, energy: JobEnergy | undefined): HTMLElement {
+export function jobFigures({ time, isOpen }: JobDetail, energy: JobEnergy | undefined): HTMLElement {
   const { coverage = null, cost = null, co2_kg = null, energy_split } = energy ?? {};
   // Rounded down, so that 100% means all of it.
   const percent = coverage === null ? '' : `${Math.floor(coverage * 1000 + 1e-6) / 10}%`;
   const entries: ([string, string] | false)[] = [
-    ['Ran for', time ? durationText(time[1] - time[0]) : ''],
+    ['Ran for', time && !isOpen ? durationText(time[1] - time[0]) : ''],
     [
       energy ? `Observed energy (split: ${energy_split})` : 'Observed energy',
       energy ? numberText(energy.energy_kwh, 'kWh') : '…',

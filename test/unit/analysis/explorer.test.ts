@@ -100,7 +100,8 @@ describe.each(traces.map((trace, index) => [index, trace]))('random trace %i', (
         const maximum = values.length > 0 ? Math.max(...values) : null;
         return [node, [own.length, near(mean(values)), maximum, ran.filter((other) => shares(other, node)).length]];
       });
-      const { nodes } = await detail({ run });
+      const { nodes, isOpen } = await detail({ run });
+      expect(isOpen).toBe(job?.end === null);
       const found = nodes.map((n) => [n.node, [n.samples, n.means[0] ?? null, n.maxima[0] ?? null, n.neighbourCount]]);
       expect(Object.fromEntries(found)).toEqual(Object.fromEntries(expected));
     }
