@@ -5,7 +5,7 @@ import type { Runner } from '../../engine/runner';
 import { fileList } from '../../engine/sql';
 import type { Join } from '../join/join';
 import { ExportFolder } from './folder';
-import { dropHolders, prepareHolders, type Layout } from './layout';
+import type { Layout } from './layout';
 import { sliceBudget, writePartsLocally } from './local';
 import type { SampleFiles } from './slices';
 import { writePartsOnSpark, type SparkRequest } from './spark/spark';
@@ -42,10 +42,8 @@ export async function exportJoin(db: Runner, request: ExportRequest): Promise<Ex
   const folder = await ExportFolder.claim(request.to, spark ? randomUUID() : key);
   try {
     const finished = await readableParts(db, folder);
-    const bucket = await prepareHolders(db, request.join, layout);
-    const job = { layout, bucket, files, folder: folder.staging, finished };
+    const job = { layout, join: request.join, files, folder: folder.staging, finished };
     await (spark ? writePartsOnSpark(db, job, spark) : writePartsLocally(db, job, budget));
-    await dropHolders(db);
     if ((await request.fingerprint()) !== fingerprint)
       throw new Error('The input changed during the export. Load it again.');
 

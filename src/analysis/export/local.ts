@@ -2,7 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
-import { columnsOf, type Layout } from './layout';
+import type { Join } from '../join/join';
+import { columnsOf, partName, type Layout } from './layout';
 import { PartWriter } from './part';
 import { Regrouping } from './regroup';
 import { readExtents, survey, type SampleFiles, type Slice } from './slices';
@@ -11,8 +12,7 @@ import { sortableBytes, Workers } from './workers';
 /** What an engine is given: it writes `part-*.parquet` files, sorted when read in name order, into `folder`. */
 export interface PartsJob {
   layout: Layout;
-  /** The bucket width for `hpcnb.export_spans`. */
-  bucket: number;
+  join: Join;
   files: SampleFiles | undefined;
   folder: string;
   /** The parts that an interrupted run of the same job finished. */
@@ -34,11 +34,10 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
     db.announce('Looking at how the samples are laid out');
     const files = job.files ?? (await spill(db, join(scratch, 'samples.parquet')));
     const { slices, extents, fileRows } = await survey(db, files, budget);
-    const digits = Math.max(5, String(slices.length).length);
-    const name = ({ index }: Slice): string => `part-${String(index).padStart(digits, '0')}.parquet`;
+    const name = ({ index }: Slice): string => partName(index, slices.length);
     const wanted = slices.filter((slice) => !job.finished.includes(name(slice)));
     if (wanted.length === 0) return;
-    const writer = await PartWriter.create(db, job.layout, job.bucket, join(scratch, 'holders.parquet'));
+    const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
 
     await Workers.use(db, async (workers) => {
       const regrouping = new Regrouping(scratch, budget);

@@ -1,8 +1,11 @@
 import { rename } from 'node:fs/promises';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, readFiles, selectList } from '../../engine/sql';
+import { SHARE_COLUMNS } from '../join/jobSamples';
+import type { Join } from '../join/join';
 import { bucketed, contains, sameBucket } from '../join/match';
-import type { Layout } from './layout';
+import { CONTRIBUTIONS, shareOf, type Total } from '../join/sharing';
+import { hasShares, selectSide, type Layout } from './layout';
 import { inSlice, type Slice } from './slices';
 
 /**
@@ -20,17 +23,24 @@ export class PartWriter {
 
   private constructor(
     private readonly layout: Layout,
-    private readonly bucket: number,
+    private readonly join: Join,
     private readonly holders: string,
   ) {}
 
-  /** Hands the small side to the workers as a file at `path`: each span, with the layout's columns that are not a sample's. */
-  static async create(db: Runner, layout: Layout, bucket: number, path: string): Promise<PartWriter> {
+  /** Hands the small side to the workers as a file at `path`: each span, with its own columns and its job's. */
+  static async create(db: Runner, layout: Layout, join: Join, path: string): Promise<PartWriter> {
+    const unshared = { ...layout, columns: layout.columns.filter(({ name }) => !SHARE_COLUMNS.includes(name)) };
+    const columns = [
+      'node, from_time, until_time, start_time AS hpcnb_start, run_id AS hpcnb_run, allocation AS hpcnb_span',
+      ...totalsFor(layout).map((name) => `${CONTRIBUTIONS[name]} AS hpcnb_${name}`),
+      ...selectSide(unshared, 'allocation'),
+    ];
     await db.define(`COPY (
-SELECT span.rowid AS hpcnb_span, * FROM hpcnb.export_spans span JOIN hpcnb.export_jobs USING (hpcnb_run) ORDER BY hpcnb_span
+FROM (SELECT ${selectList(columns)}\nFROM hpcnb.spans WHERE from_time < until_time)
+JOIN (SELECT ${selectList(['run_id AS hpcnb_run', ...selectSide(layout, 'job')])}\nFROM hpcnb.jobs) USING (hpcnb_run)
+ORDER BY node, from_time
 ) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`);
-    // Each sample gets a copy of its bucket's list, so narrower buckets than the hash join's pay.
-    return new PartWriter(layout, Math.ceil(bucket / 4), readFiles([path]));
+    return new PartWriter(layout, join, readFiles([path]));
   }
 
   /** `samples` is a query for the slice's samples. */
@@ -58,23 +68,51 @@ SELECT span.rowid AS hpcnb_span, * FROM hpcnb.export_spans span JOIN hpcnb.expor
    * which lists its bucket's spans by start and run.
    */
   private lookUp(slice: Slice, samples: string): string {
-    const { layout, bucket } = this;
+    const { layout, join } = this;
+    // Each sample gets a copy of its bucket's list, so narrower buckets than the hash join's pay.
+    const bucket = Math.ceil(join.bucket / 4);
     const during = slice.period
       ? ` AND until_time > make_timestamp(${slice.period.from}) AND from_time < make_timestamp(${slice.period.until})`
       : '';
     const spans = `(FROM ${this.holders} WHERE ${inSlice({ first: slice.first, last: slice.last })}${during})`;
+    const totals = totalsFor(layout);
+    const listed = [
+      'hpcnb_start',
+      'hpcnb_run',
+      'hpcnb_span',
+      'from_time',
+      'until_time',
+      ...totals.map((name) => `hpcnb_${name}`),
+    ];
+    const ofPresent = (field: string): string => `[hpcnb_each.${field} FOR hpcnb_each IN hpcnb_present]`;
+    const sums = totals.map((name) => `, list_sum(${ofPresent(`hpcnb_${name}`)})::BIGINT AS hpcnb_${name}`);
+    const shared = new Map([
+      ['jobs_on_node', 'matched.hpcnb_jobs::INTEGER'],
+      [
+        'share',
+        shareOf(
+          join.options.split,
+          (name) => `holder.hpcnb_${name}`,
+          (name) => `matched.hpcnb_${name}`,
+        ),
+      ],
+    ]);
     const columns = layout.columns.map(
       ({ name, side, sql }) =>
-        `${side === 'sample' ? `matched.${sql}` : `holder.${identifier(name)}`} AS ${identifier(name)}`,
+        `${side === 'sample' ? `matched.${sql}` : (shared.get(name) ?? `holder.${identifier(name)}`)} AS ${identifier(name)}`,
     );
     return `SELECT ${selectList(columns)}
 FROM (
-  SELECT reading.*, unnest([hpcnb_each.hpcnb_span FOR hpcnb_each IN listed.spans IF ${contains('hpcnb_each', 'reading.timestamp')}]) AS hpcnb_span
-  FROM (${samples}) reading
-  JOIN (
-    SELECT node, bucket, list_sort(list(struct_pack(hpcnb_start, hpcnb_run, hpcnb_span, from_time, until_time))) AS spans
-    FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
-  ON ${sameBucket('reading', 'listed', bucket)}) matched
+  SELECT * EXCLUDE (hpcnb_present), unnest(${ofPresent('hpcnb_span')}) AS hpcnb_span
+  FROM (
+    SELECT *${sums.join('')}
+    FROM (
+      SELECT reading.*, list_filter(listed.spans, lambda hpcnb_each: ${contains('hpcnb_each', 'reading.timestamp')}) AS hpcnb_present
+      FROM (${samples}) reading
+      JOIN (
+        SELECT node, bucket, list_sort(list(struct_pack(${listed.join(', ')}))) AS spans
+        FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
+      ON ${sameBucket('reading', 'listed', bucket)}))) matched
 JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
   }
 
@@ -89,4 +127,9 @@ JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
     const faults = await db.rows(`SELECT 1 FROM ${readFiles([path])} QUALIFY ${before} LIMIT 1`);
     return faults.length === 0;
   }
+}
+
+/** The totals over the jobs on a node that the layout's columns need. */
+function totalsFor(layout: Layout): Total[] {
+  return hasShares(layout) ? (Object.keys(CONTRIBUTIONS) as Total[]) : [];
 }

@@ -44,7 +44,7 @@ export class Regrouping {
     const bounds = join(this.folder, 'slices.parquet');
     await db.run(`COPY (
       SELECT node, slice AS hpcnb_slice, greatest(busy_from, make_timestamp(since)) AS from_time, least(busy_until, make_timestamp(until)) AS until_time
-      FROM (SELECT node, min(from_time) AS busy_from, max(until_time) AS busy_until FROM hpcnb.export_spans GROUP BY node)
+      FROM (SELECT node, min(from_time) AS busy_from, max(until_time) AS busy_until FROM hpcnb.spans GROUP BY node)
       JOIN ${sliceTable(slices)} ON node BETWEEN first AND last) TO ${literal(bounds)}`);
     await workers.each('Regrouping samples by node', this.sourceBatches(files, fileRows), (own, batch) =>
       this.scatter(

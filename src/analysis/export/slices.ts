@@ -76,7 +76,7 @@ export async function survey(db: Runner, files: SampleFiles, budget: number): Pr
     FROM (
       SELECT *, coalesce((file, low - 1) = lag((file, high)) OVER listed OR (low = 0 AND lag(high + 1 = size) OVER listed), false) AS follows
       FROM hpcnb_survey WINDOW listed AS (ORDER BY node, earliest))
-    WHERE node IN (SELECT node FROM hpcnb.export_spans) GROUP BY node ORDER BY node`);
+    WHERE node IN (SELECT node FROM hpcnb.spans) GROUP BY node ORDER BY node`);
   const slices = cut(nodes, budget);
   const extents = await locate(db, slices);
   await db.run('DROP TABLE hpcnb_survey');

@@ -25,8 +25,15 @@ export async function textInput(db: Runner, path: string, columns?: string[]): P
     (dsvFormat(delimiter).parseRows(line)[0] ?? []).map((name) => name.trim());
 
   for (const [index, line] of lines.entries()) {
-    const delimiter = DELIMITERS.find((each) => recognise(split(line, each), each));
-    if (delimiter) return input(split(line, delimiter), delimiter, index + 1);
+    // The parser would take any character between two quoted fields for the delimiter.
+    const unquoted = line.replace(/"[^"]*"/g, '');
+    const delimiter = DELIMITERS.find((each) => unquoted.includes(each) && recognise(split(line, each), each));
+    if (!delimiter) continue;
+    // DuckDB skips records, not lines, and would lose rows after a quotation that runs over several.
+    const open = lines.slice(0, index + 1).findIndex((each) => each.split('"').length % 2 === 0);
+    if (open >= 0)
+      throw new Error(`In ${path}, line ${open + 1} opens a quotation that it does not close. Remove the mark.`);
+    return input(split(line, delimiter), delimiter, index + 1);
   }
   const first = lines.find((line) => line.trim()) ?? '';
   if (columns) {

@@ -31,8 +31,8 @@ export class Names {
     reserved: string[],
     sources: { others: Mapped[] }[],
   ) {
-    this.reserved = new Set(reserved.map((name) => name.toLowerCase()));
-    this.own = new Set(sources.flatMap(({ others }) => others.map(({ name }) => name.toLowerCase())));
+    this.reserved = new Set(reserved.map((name) => folded(name)));
+    this.own = new Set(sources.flatMap(({ others }) => others.map(({ name }) => folded(name))));
     for (const { name } of sources.flatMap(({ others }) => others)) this.of(name);
   }
 
@@ -45,11 +45,11 @@ export class Names {
   }
 
   of(source: string): string {
-    const key = source.toLowerCase();
+    const key = folded(source);
     let name = this.given.get(key);
     if (name === undefined) {
       name = source;
-      while (this.reserved.has(name.toLowerCase()) || (name !== source && this.own.has(name.toLowerCase()))) {
+      while (this.reserved.has(folded(name)) || (name !== source && this.own.has(folded(name)))) {
         name = this.prefix + name;
       }
       this.given.set(key, name);
@@ -60,4 +60,9 @@ export class Names {
 
 export function aliased(sql: string, name: string): string {
   return sql === identifier(name) ? sql : `${sql} AS ${identifier(name)}`;
+}
+
+/** DuckDB ignores the case of ASCII letters only. */
+function folded(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { jobSamplesLayout, prepareHolders } from '../../../src/analysis/export/layout';
+import { jobSamplesLayout } from '../../../src/analysis/export/layout';
 import { writePartsLocally } from '../../../src/analysis/export/local';
 import { createJoin } from '../../../src/analysis/join/join';
 import { joinOptions } from '../../../src/notebook/steps/options';
@@ -80,12 +80,12 @@ describe('parts come out complete and in order', () => {
           paths: ['jobs.parquet', 'samples.parquet'].map((name) => ({ path: join(folder, name) })),
         });
         const joined = await createJoin(db, joinOptions(null), loaded);
-        db.connection.deferred.replace(joined.deferred);
+
         const layout = jobSamplesLayout(joined);
-        const bucket = await prepareHolders(db, joined, layout);
+
         await writePartsLocally(
           db,
-          { layout, bucket, files: loaded.sampleFiles, folder: join(folder, 'out'), finished: [] },
+          { layout, join: joined, files: loaded.sampleFiles, folder: join(folder, 'out'), finished: [] },
           budget,
         );
       },

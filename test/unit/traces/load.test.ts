@@ -24,6 +24,7 @@ describe('a table of samples', () => {
       'as it is': SAMPLES,
       'with a byte order mark and CRLF': `\uFEFF${SAMPLES.replaceAll('\n', '\r\n')}`,
       'with semicolons and decimal commas': SAMPLES.replaceAll(',', ';').replace('.', ','),
+      'with quoted fields between semicolons': SAMPLES.replace(/[^,\n]+/g, '"$&"').replaceAll(',', ';'),
       'with tabs': SAMPLES.replaceAll(',', '\t'),
       'with a title and blank rows': `Power, March\n\n${SAMPLES.replace('\nn2', '\n\n,,\nn2')}`,
       'with other names, order and spaces':
@@ -59,6 +60,7 @@ describe('a table of samples', () => {
     [`${SAMPLES}n3,2024-03-14 09:00:00,1,2\n`, 'Line: 4'],
     [SAMPLES.replaceAll(',', ';').replace('310.5', '1.310'), 'column power holds "1.310"'],
     ['job_id,start,end,cores\n1,0,9,0.5', 'column cores holds "0.5"'],
+    [`"Power,\nMarch"\n${SAMPLES}`, 'line 1 opens a quotation'],
     ['a,b\n1,2', 'its columns are a, b'],
     ['', 'is empty'],
     [Buffer.from(`\uFEFF${SAMPLES}`, 'utf16le'), 'UTF-8'],

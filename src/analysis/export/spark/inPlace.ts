@@ -80,8 +80,7 @@ function translations(column: string, type: string): [string, Reading][] {
       );
     }
   }
-  if (type === 'BIGINT')
-    add(`make_timestamp(nullif(try_cast(${ours} AS BIGINT), 0) // 1000)`, fromMicros(`nullif(${theirs}, 0) div 1000`));
+  if (type === 'BIGINT') add(`make_timestamp(try_cast(${ours} AS BIGINT) // 1000)`, fromMicros(`${theirs} div 1000`));
   return found;
 }
 

@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../../engine/runner';
-import { fileList, identifier, literal, selectList } from '../../../engine/sql';
+import { fileList, identifier, literal, readFiles, selectList } from '../../../engine/sql';
+import { SHARED_SPANS, SHARES } from '../../join/jobSamples';
 import { bucketed, matches } from '../../join/match';
-import { columnsOf, type Layout } from '../layout';
+import { chooseBucket } from '../../join/spans';
+import { hasShares, partName, selectSide, type Layout } from '../layout';
 import type { PartsJob } from '../local';
 import { checkMaster, type Cluster } from './cluster';
 import { hadoopPath, spark, sparkName } from './dialect';
@@ -27,25 +29,45 @@ export async function writePartsOnSpark(db: Runner, job: PartsJob, { cluster, ma
   await mkdir(work);
   try {
     db.announce('Preparing the allocations for Spark');
-    const spans = await stage(db, bucketed('hpcnb.export_spans', job.bucket), join(work, 'spans.parquet'));
-    const jobs = await stage(db, 'FROM hpcnb.export_jobs', join(work, 'jobs.parquet'));
+    const holders = await prepareHolders(db, job);
+    const spans = await stage(db, bucketed(`(${holders.spans})`, holders.bucket), join(work, 'spans.parquet'));
+    const jobs = await stage(db, holders.jobs, join(work, 'jobs.parquet'));
     let samples = mapping && (await samplesInPlace(db, mapping));
     if (!samples) {
       db.announce('Copying the samples for Spark');
       samples = await stage(db, 'FROM hpcnb.samples', join(work, 'samples.parquet'));
     }
 
-    const query = await joinQuery(db, job);
+    const query = await joinQuery(db, job.layout, holders.bucket);
     db.task.onSql?.(`-- On Spark\n${query}`);
     const output = join(work, 'joined');
     const rows = await submit(db, cluster, { tables: { samples, spans, jobs }, query, output: hadoopPath(output) });
-    await collectParts(db, job, await writtenFiles(db, output, rows));
+    await collectParts(db, job.folder, await typesOf(db, job.layout, holders), await writtenFiles(db, output, rows));
   } finally {
     await rm(work, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
-async function joinQuery(db: Runner, { layout, bucket }: PartsJob): Promise<string> {
+/** Queries for the small side of the join, with the layout's columns, and the bucket width that suits it. */
+interface Holders {
+  spans: string;
+  jobs: string;
+  bucket: number;
+}
+
+async function prepareHolders(db: Runner, { layout, join }: PartsJob): Promise<Holders> {
+  const shared = hasShares(layout);
+  if (shared) await db.connection.deferred.fill(db, SHARES);
+  const keys = ['node', 'run_id AS hpcnb_run', 'from_time', 'until_time'];
+  return {
+    spans: `SELECT ${selectList([...keys, ...selectSide(layout, 'allocation')])}
+FROM ${shared ? SHARED_SPANS : 'hpcnb.spans'} WHERE from_time < until_time`,
+    jobs: `SELECT ${selectList(['run_id AS hpcnb_run', ...selectSide(layout, 'job')])}\nFROM hpcnb.jobs`,
+    bucket: shared ? await chooseBucket(db, SHARED_SPANS) : join.bucket,
+  };
+}
+
+async function joinQuery(db: Runner, layout: Layout, bucket: number): Promise<string> {
   const sampleNames = new Map((await db.columns('FROM hpcnb.samples')).map(({ name }) => [identifier(name), name]));
   const aliases = { sample: 'reading', allocation: 'span', job: 'job' };
   const columns = layout.columns.map(({ name, side, sql }) => {
@@ -74,29 +96,25 @@ async function writtenFiles(db: Runner, folder: string, rows: number): Promise<s
 }
 
 /** Gives the files their names as parts. Columns of types that Spark lacks are first cast back. */
-async function collectParts(db: Runner, { layout, folder }: PartsJob, files: string[]): Promise<void> {
-  const read = (paths: string[]): string => `FROM read_parquet(${fileList(paths)}, hive_partitioning = false)`;
-  const types = await typesOf(db, layout);
-  const casts = (await db.columns(read(files.slice(0, 1))))
+async function collectParts(db: Runner, folder: string, types: Map<string, string>, files: string[]): Promise<void> {
+  const casts = (await db.columns(`FROM ${readFiles(files.slice(0, 1))}`))
     .filter(({ name, type }) => type !== types.get(name))
     .map(({ name }) => `${identifier(name)}::${types.get(name)} AS ${identifier(name)}`);
-  const digits = Math.max(5, String(files.length).length);
   for (const [index, file] of files.entries()) {
     if (casts.length > 0) {
       db.announce('Restoring the types that Spark lacks', index / files.length);
-      await db.run(`COPY (SELECT * REPLACE (${casts.join(', ')}) ${read([file])})
+      await db.run(`COPY (SELECT * REPLACE (${casts.join(', ')}) FROM ${readFiles([file])})
         TO ${literal(file)} (FORMAT parquet, PRESERVE_ORDER true, USE_TMP_FILE true)`);
     }
-    await rename(file, join(folder, `part-${String(index).padStart(digits, '0')}.parquet`));
+    await rename(file, join(folder, partName(index, files.length)));
   }
 }
 
-async function typesOf(db: Runner, layout: Layout): Promise<Map<string, string>> {
-  const sampleColumns = columnsOf(layout, 'sample').map(({ name, sql }) => `${sql} AS ${identifier(name)}`);
+async function typesOf(db: Runner, layout: Layout, { spans, jobs }: Holders): Promise<Map<string, string>> {
   const columns = [
-    ...(await db.columns('FROM hpcnb.export_spans')),
-    ...(await db.columns('FROM hpcnb.export_jobs')),
-    ...(await db.columns(`SELECT ${selectList(sampleColumns)} FROM hpcnb.samples`)),
+    ...(await db.columns(spans)),
+    ...(await db.columns(jobs)),
+    ...(await db.columns(`SELECT ${selectList(selectSide(layout, 'sample'))} FROM hpcnb.samples`)),
   ];
   return new Map(columns.map(({ name, type }) => [name, type]));
 }
