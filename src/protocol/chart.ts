@@ -2,7 +2,7 @@
 export type TimeRange = [number, number];
 
 /** Signals of a chart's spec that the view sets. */
-export const SIGNALS = { ink: 'hpcnb_ink', paper: 'hpcnb_paper', zoom: 'hpcnb_zoom' } as const;
+export const SIGNALS = { ink: 'hpcnb_ink', zoom: 'hpcnb_zoom' } as const;
 
 /** A mark whose horizontal scale is calendar time. */
 export interface TimeMark {

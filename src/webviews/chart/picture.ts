@@ -66,7 +66,7 @@ export class Picture {
     const view = await createView(this.output, { ...this.look, ...PRINT });
     const { signals } = this.output.spec as { signals: { name: string; bind?: object }[] };
     for (const { name, bind } of signals) if (bind) view.signal(name, this.view.signal(name));
-    await view.background(PRINT.paper).runAsync();
+    await view.background('#ffffff').runAsync();
     try {
       if (format === 'png') return (await view.toImageURL('png', PNG_SCALE)).replace(/^.*,/, '');
       return btoa(

@@ -1,16 +1,14 @@
-/** The colours of text and of what lies behind it. */
+/** The colour of text. */
 export interface Theme {
   ink: string;
-  paper: string;
 }
 
 /** Saved pictures are for documents, whatever the editor's theme. */
-export const PRINT: Theme = { ink: '#1f2328', paper: '#ffffff' };
+export const PRINT: Theme = { ink: '#1f2328' };
 
-/** The stylesheet resolves both from the editor's variables, or from the browser's scheme. */
+/** The stylesheet resolves it from the editor's variables, or from the browser's scheme. */
 export function themeOf(root: HTMLElement): Theme {
-  const style = getComputedStyle(root);
-  return { ink: style.color, paper: style.getPropertyValue('--paper') };
+  return { ink: getComputedStyle(root).color };
 }
 
 /** Calls `listener` whenever the theme may have changed, until `signal` aborts. */

@@ -36,7 +36,7 @@ export async function createView(output: Drawable, look: Look): Promise<View> {
 
 export function setLook(view: View, output: Drawable, look: Look): View {
   for (const [signal, largest] of Object.entries(output.widths)) view.signal(signal, largest * look.stretch);
-  return view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.paper, look.paper).signal(SIGNALS.zoom, look.zoom).resize();
+  return view.signal(SIGNALS.ink, look.ink).signal(SIGNALS.zoom, look.zoom).resize();
 }
 
 export function decodeRows(base64: string): object[] {
