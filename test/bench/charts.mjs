@@ -1,11 +1,11 @@
-// Usage: node test/bench/charts.mjs TRACE_FOLDER [CASE...], on a trace in the SURF Lisa layout.
 import { build } from 'esbuild';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root } from '../../.tools/paths.mjs';
 import { launchBrowser, openView } from '../support/browser.mjs';
+import { check, median } from './measure.mjs';
 
-const MAX_BYTES = 1e6;
+const RUNS = 3;
 const power = { field: 'watts', type: 'quantitative' };
 const time = { field: 'timestamp', type: 'temporal' };
 const m4 = `min(timestamp), max(timestamp), arg_min(watts, timestamp), arg_max(watts, timestamp),
@@ -66,8 +66,8 @@ async function timed(work) {
   return [await work(), (performance.now() - start) / 1000];
 }
 
-/** For each case: the seconds of its query and of its first draw in a browser, and the bytes sent to the view. */
-export async function benchCharts(folder, names = Object.keys(CASES)) {
+/** Times each chart's first draw in a browser against its query, on a trace in the SURF Lisa layout. */
+export async function charts(folder) {
   const { Charts, Database } = await loadProduct();
   const [database, browser] = await Promise.all([Database.open(), launchBrowser()]);
   try {
@@ -81,10 +81,10 @@ export async function benchCharts(folder, names = Object.keys(CASES)) {
     // Neither side pays for reading the files from disk.
     await run('SELECT max(hash(node, timestamp, watts)) FROM t');
 
-    const charts = new Charts(connection, { resolveSql: (sql) => sql, unitOf: () => undefined });
+    const product = new Charts(connection, { resolveSql: (sql) => sql, unitOf: () => undefined });
     const { page } = await openView(browser, 'src/webviews/chart/chart.ts');
     const draw = async (spec) => {
-      const output = await connection.use({}, (db) => charts.prepare(db, { data: { table: 't' }, ...spec }));
+      const output = await connection.use({}, (db) => product.prepare(db, { data: { table: 't' }, ...spec }));
       const json = JSON.stringify(output);
       const isDrawn = await page.evaluate(async (text) => {
         document.body.replaceChildren();
@@ -93,30 +93,27 @@ export async function benchCharts(folder, names = Object.keys(CASES)) {
         return !!document.querySelector('.marks');
       }, json);
       if (!isDrawn) throw new Error(await page.getByRole('status').textContent());
-      charts.release(output.id);
+      product.release(output.id);
       return Buffer.byteLength(json);
     };
     const [, load] = await timed(() =>
       draw({ data: { query: 'SELECT 1 AS watts' }, mark: 'tick', encoding: { x: power } }),
     );
 
-    const results = [{ chart: 'one row, loading Vega', draw: load }];
-    for (const chart of names) {
-      const [spec, sql] = CASES[chart];
-      const [, query] = await timed(() => run(sql));
-      const [bytes, seconds] = await timed(() => draw(spec));
-      const target = 1.2 * query + 0.3;
-      results.push({ chart, query, draw: seconds, target, bytes, met: seconds <= target && bytes <= MAX_BYTES });
+    console.log(`  loading Vega, once: ${load.toFixed(2)} s`);
+    for (const [name, [spec, sql]] of Object.entries(CASES)) {
+      const runs = [];
+      while (runs.length < RUNS) {
+        const [, query] = await timed(() => run(sql));
+        const [bytes, seconds] = await timed(() => draw(spec));
+        runs.push({ query, bytes, seconds });
+      }
+      const [query, bytes, seconds] = ['query', 'bytes', 'seconds'].map((key) => median(runs.map((one) => one[key])));
+      const target = Number((1.2 * query + 0.3).toFixed(2));
+      check(`${name}, first draw (its query takes ${query.toFixed(2)} s)`, seconds, '<=', target, ' s');
+      check(`${name}, sent to the view`, bytes / 1e6, '<=', 1, ' MB');
     }
-    return results;
   } finally {
     await Promise.all([database.close(), browser.close()]);
   }
-}
-
-if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  const [folder, ...names] = process.argv.slice(2);
-  if (!folder) throw new Error('Give the folder of a trace in the SURF Lisa layout.');
-  const rounded = (_, value) => (typeof value === 'number' ? Number(value.toFixed(2)) : value);
-  console.table(JSON.parse(JSON.stringify(await benchCharts(folder, names.length ? names : undefined), rounded)));
 }

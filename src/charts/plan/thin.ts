@@ -89,13 +89,14 @@ export async function thin(
     [series, values] = [keys.filter((key) => key !== along), ['\0total']];
   }
 
-  const extent = await extentOf(work, all, thinning);
+  const own = domainOf(scale);
+  const extent = own ?? (await extentOf(work, all, thinning));
   const position = (sql: string): string => `(${POSITIONS[scale.type]?.(sql, scale)})`;
-  let grid: Grid = { along, position, extent, steps: pixels };
+  let grid: Grid = { along, position, extent, steps: pixels, isWhole: !own };
   let kept = await m4(work, all, grid, series, values);
   const shown = detail && extent[0] < extent[1] ? detail : { work, range: undefined };
   if (shown.range) {
-    grid = { ...grid, extent: shown.range };
+    grid = { ...grid, extent: shown.range, isWhole: false };
     // A margin of one step of the overview makes it hold the nearest row on either side.
     const near = within(all, along, shown.range, (extent[1] - extent[0]) / pixels);
     kept = await m4(shown.work, union(near, kept), grid, series, values);
@@ -111,11 +112,14 @@ export async function thin(
   }
 }
 
-/** The part of the axis that is shown: the scale's own domain, or else all that the scale can place. */
+function domainOf({ domain }: Scale): [number, number] | undefined {
+  const ends: unknown[] = Array.isArray(domain) ? domain : [];
+  return ends.length === 2 && ends.every(Number.isFinite) ? (ends as [number, number]) : undefined;
+}
+
+/** The extent of all that the scale can place. */
 async function extentOf(work: Workspace, rows: Relation, { scale, along }: Thinning): Promise<[number, number]> {
   const x = column(rows, along, 'number');
-  const ends: unknown[] = Array.isArray(scale.domain) ? scale.domain : [];
-  if (ends.length === 2 && ends.every(Number.isFinite)) return ends as [number, number];
   const placed = x.timestamp ? rows : filtered(rows, `isfinite(${POSITIONS[scale.type]?.(x.sql, scale)})`);
   return (await work.extent(placed, x)) ?? [0, 1];
 }

@@ -69,14 +69,13 @@ export async function aggregate(
   if (rows.weight) rows = withRanks(rows, keys, measures);
 
   const values = keys.map((key) => column(rows, key));
-  const free = values.filter(({ follows }) => !values.some(({ sql }) => sql === follows));
   const columns = new Map([
     ...keys.map((key, i) => [key, values[i] as Value] as const),
     ...measures.map((measure) => [measure.as, measureOf(rows, measure, measures)] as const),
   ]);
-  const positions = free.map((value) => values.indexOf(value) + 1).join(', ');
+  const terms = [...new Set(values.map(({ key }, i) => key ?? i + 1))].join(', ');
   const groups = { ...rows, columns, weight: undefined, order: rows.order && `min(${rows.order})` };
-  return work.store(groups, `GROUP BY ${positions || '()'} HAVING count(*) > 0`);
+  return work.store(groups, `GROUP BY ${terms || '()'} HAVING count(*) > 0`);
 }
 
 /** Adds, for each field of a quantile, how many valid values its group has in all and up to the row's own. */

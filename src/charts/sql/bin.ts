@@ -19,11 +19,12 @@ export function chooseBins(transform: Transform, extent: [number, number]): Bins
 /** The start and end of a value's bin. Each operation is the one Vega does, so that edges round alike. */
 export function binOf(value: Value, bins: Bins): [Value, Value] {
   const [x, start, stop, step] = [valid(value), double(bins.start), double(bins.stop), double(bins.step)];
-  const inside = `${start} + ${step} * floor(1e-14 + (least(${x}, ${double(bins.stop - bins.step)}) - ${start}) / ${step})`;
-  const sql = `CASE WHEN ${x} < ${start} THEN ${double(-Infinity)} WHEN ${x} <= ${stop} THEN ${inside}
-    WHEN ${x} > ${stop} THEN ${double(Infinity)} END`;
+  const inside = `floor(1e-14 + (least(${x}, ${double(bins.stop - bins.step)}) - ${start}) / ${step})`;
+  const key = `CASE WHEN ${x} BETWEEN ${start} AND ${stop} THEN ${inside}
+    WHEN ${x} < ${start} THEN ${double(-Infinity)} WHEN ${x} > ${stop} THEN ${double(Infinity)} END`;
+  const sql = `(${start} + ${step} * ${key})`;
   return [
-    { kind: 'number', sql },
-    { kind: 'number', sql: `(${start} + ${step} * (1 + (${sql} - ${start}) / ${step}))`, follows: sql },
+    { kind: 'number', sql, key },
+    { kind: 'number', sql: `(${start} + ${step} * (1 + (${sql} - ${start}) / ${step}))`, key },
   ];
 }

@@ -1,4 +1,15 @@
-import { column, double, filtered, nested, select, valid, type Relation, type Value } from './relation';
+import {
+  column,
+  double,
+  filtered,
+  nested,
+  select,
+  timeValue,
+  valid,
+  withColumns,
+  type Relation,
+  type Value,
+} from './relation';
 import type { Workspace } from './workspace';
 
 /** True for a kept row that is not known to be next to the following one. Only the others can start a gap. */
@@ -12,6 +23,8 @@ export interface Grid {
   position: (sql: string) => string;
   extent: [number, number];
   steps: number;
+  /** Whether the extent is that of the rows. */
+  isWhole: boolean;
 }
 
 /**
@@ -26,11 +39,22 @@ export function m4(
   series: string[],
   values: string[],
 ): Promise<Relation> {
-  const { along, position, extent, steps } = grid;
+  const { along, position, extent, steps, isWhole } = grid;
   const x = column(input, along, 'number');
   const [from, to] = extent.map((end) => position(double(end)));
-  const step = `greatest(-1, least(${steps}, floor((${position(x.sql)} - ${from}) * (${steps} / (${to} - ${from})))))`;
-  const rows = nested({ ...input, columns: new Map([...input.columns, ['\0step', { kind: 'number', sql: step }]]) });
+  // Times stay in their stored microseconds until the few rows are picked, since converting each row is slow.
+  const stored = x.timestamp ? `epoch_us(${x.timestamp})` : x.sql;
+  const restored = (sql: string): string => (x.timestamp ? timeValue(`make_timestamp(${sql})`).sql : sql);
+  const place = position(x.timestamp ? `(${stored}::DOUBLE / 1000)` : x.sql);
+  const step = `floor((${place} - ${from}) * (${steps} / (${to} - ${from})))`;
+  // A time is finite or missing, and the missing ones make a step of their own.
+  const isBounded = isWhole && x.timestamp;
+  const rows = nested(
+    withColumns(isBounded ? input : filtered(input, `isfinite(${stored})`), [
+      [along, { kind: 'number', sql: stored, calculated: x.calculated }],
+      ['\0step', { kind: 'number', sql: isBounded ? step : `greatest(-1, least(${steps}, ${step}))` }],
+    ]),
+  );
   const sqlOf = (name: string): string => column(rows, name).sql;
 
   const extremes = values.map((name) => valid(column(rows, name, 'number')));
@@ -50,10 +74,11 @@ export function m4(
   });
   const keys = [...series, '\0step'].map(sqlOf).join(', ');
   const ends = [`max(${sqlOf(along)}) AS last`, `unnest(range(${picks.length})) AS pick`];
-  const picked = select(filtered(rows, `isfinite(${sqlOf(along)})`), [...items, ...ends], `GROUP BY ${keys}`);
+  const picked = select(rows, [...items, ...ends], `GROUP BY ${keys}`);
 
   const columns = new Map<string, Value>(names.map((name) => [name, column(rows, name)]));
-  columns.set(SKIPS, { kind: 'boolean', sql: `${sqlOf(along)} < last` });
+  columns.set(along, { ...column(rows, along), sql: restored(sqlOf(along)) });
+  columns.set(SKIPS, { kind: 'boolean', sql: `${restored(sqlOf(along))} < ${restored('last')}` });
   const kept = { from: `(${picked})`, where: [`${sqlOf(along)} IS NOT NULL`], columns, order: 'min(pick)' };
   return work.store(kept, 'GROUP BY ALL');
 }

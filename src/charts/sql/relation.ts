@@ -9,8 +9,8 @@ export interface Value {
   timestamp?: string;
   /** Whether it was calculated, and so can be NaN. A stored NaN is read as NULL. */
   calculated?: boolean | undefined;
-  /** The SQL of the one value that this follows from, as the end of a bin does from its start. */
-  follows?: string;
+  /** A part of `sql` that makes the same groups at less cost, as a bin's number does for its start and end. */
+  key?: string;
 }
 
 /** Rows in DuckDB, under the names that Vega has for their columns. */

@@ -13,13 +13,12 @@ export function timeUnitOf(value: Value, units: string[], step: number): [Value,
   if (units.some((unit) => !(unit in TIME_PARTS))) throw new Untranslatable(`the time unit ${units.join('')}`);
   const time = timestampOf(value);
   const interval = /^da/.test(last) ? 'day' : last;
-  const start = timeValue(
-    step === 1 && units.every((unit, i) => unit === CALENDAR[i])
-      ? `date_trunc('${interval}', ${time})::TIMESTAMP`
-      : fromParts(time, units, step),
-  );
-  const end = timeValue(`(epoch_ms((${start.sql})::BIGINT) + INTERVAL ${step} ${interval})`);
-  return [start, { ...end, follows: start.sql }];
+  const truncated = interval === 'day' ? `(${time})::DATE` : `date_trunc('${interval}', ${time})`;
+  const key = step === 1 && units.every((unit, i) => unit === CALENDAR[i]) ? truncated : fromParts(time, units, step);
+  return [
+    { ...timeValue(`${key}::TIMESTAMP`), key },
+    { ...timeValue(`(${key}::TIMESTAMP + INTERVAL ${step} ${interval})`), key },
+  ];
 }
 
 function fromParts(time: string, units: string[], step: number): string {
