@@ -79,6 +79,18 @@ export interface Encoding {
   value?: unknown;
 }
 
+/** A part of a parsed expression. */
+export type Node =
+  | { type: 'Literal'; value: unknown; raw: string }
+  | { type: 'Identifier'; name: string }
+  | { type: 'MemberExpression'; object: Node; property: Node; computed: boolean }
+  | { type: 'UnaryExpression'; operator: string; argument: Node }
+  | { type: 'BinaryExpression' | 'LogicalExpression'; operator: string; left: Node; right: Node }
+  | { type: 'ConditionalExpression'; test: Node; consequent: Node; alternate: Node }
+  | { type: 'CallExpression'; callee: { name: string }; arguments: Node[] }
+  | { type: 'ArrayExpression'; elements: Node[] }
+  | { type: 'ObjectExpression'; properties: { key: Node; value: Node }[] };
+
 /** A mark that draws rows, with the groups around it. */
 export interface PlacedMark {
   mark: Mark;

@@ -2,6 +2,7 @@ import { logger, parse, Warn, type Spec } from 'vega';
 import { compile, type TopLevelSpec } from 'vega-lite';
 import { SIGNALS } from '../../protocol/chart';
 import { columnOf, datum, type Json } from '../json';
+import { keepMissing } from './missing';
 import { OPEN_STEP, OPEN_WIDTH, STYLE, TICK_FORMATS } from './style';
 import { useUtc } from './utc';
 import { groupsIn, scaleOf, type Transform, type VegaSpec } from '../vega';
@@ -20,6 +21,7 @@ export function compileToVega(lite: Json): VegaSpec {
     const spec = JSON.parse(JSON.stringify(compiled.spec)) as VegaSpec;
     spec.signals = [...Object.values(SIGNALS).map((name) => ({ name })), ...(spec.signals ?? [])];
     useUtc(spec);
+    keepMissing(spec);
     labelTimeAxes(spec);
     spec.data ??= [];
     for (const dataset of spec.data) dataset.transform &&= dataset.transform.flatMap(withoutUnknownDensity);

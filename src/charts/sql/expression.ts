@@ -1,19 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { parseExpression } from 'vega';
 import { literal } from '../../engine/sql';
-import type { Signal } from '../vega';
+import type { Node, Signal } from '../vega';
 import { column, double, number, timestampOf, timeValue, Untranslatable, valid } from './relation';
 import type { Relation, Value } from './relation';
-
-type Node =
-  | { type: 'Literal'; value: unknown }
-  | { type: 'Identifier'; name: string }
-  | { type: 'MemberExpression'; object: Node; property: Node; computed: boolean }
-  | { type: 'UnaryExpression'; operator: string; argument: Node }
-  | { type: 'BinaryExpression' | 'LogicalExpression'; operator: string; left: Node; right: Node }
-  | { type: 'ConditionalExpression'; test: Node; consequent: Node; alternate: Node }
-  | { type: 'CallExpression'; callee: { name: string }; arguments: Node[] }
-  | { type: 'ArrayExpression'; elements: Node[] }
-  | { type: 'ObjectExpression' };
 
 const NULL: Value = { kind: 'number', sql: 'NULL' };
 const CONSTANTS = new Map(Object.entries({ PI: Math.PI, E: Math.E, LN2: Math.LN2, LN10: Math.LN10, NaN }));
@@ -53,7 +43,7 @@ export function utcDate(parts: (string | undefined)[]): string {
   return `epoch_ms(epoch_ms(${first}) + ${rest})`;
 }
 
-/** Translates Vega's expressions, keeping JavaScript's rules: in arithmetic and comparisons, null counts as 0. */
+/** Translates Vega's expressions, by JavaScript's rules for null and NaN. */
 export class Expressions {
   constructor(
     private readonly relation: Relation,
@@ -114,6 +104,9 @@ export class Expressions {
 
   private choose(test: Node, ...branches: [Node, Node]): Value {
     const [yes, no] = branches.map((branch) => this.of(branch)) as [Value, Value];
+    if (marksMissing(test, ...branches)) {
+      return yes.kind === 'text' ? yes : { ...yes, ...orNaN(yes.sql), key: undefined };
+    }
     if (yes.kind !== no.kind && yes !== NULL && no !== NULL) unknown('a choice between values of different types');
     const sql = `CASE WHEN ${this.test(test)} THEN ${yes.sql} ELSE ${no.sql} END`;
     return { sql, kind: (yes === NULL ? no : yes).kind, calculated: yes.calculated || no.calculated };
@@ -150,8 +143,8 @@ function ofValues(name: string, value: Value, all: Value[]): Value | undefined {
   const { sql, kind } = value;
   const part = name.startsWith('utc') && TIME_PARTS[name.slice(3)];
   if (part) {
-    const time = `coalesce(${timestampOf(kind === 'number' ? value : unknown('text as a time'))}, 'epoch')`;
-    return number(`(${part.replaceAll('#', () => time)} + ${name === 'utcquarter' ? 1 : 0})::DOUBLE`);
+    const time = timestampOf(kind === 'number' ? value : unknown('text as a time'));
+    return orNaN(`(${part.replaceAll('#', () => time)} + ${name === 'utcquarter' ? 1 : 0})`);
   }
   if (Object.hasOwn(MATH, name)) {
     return number((MATH[name] as string).replace(/#(\d)/g, (_, i: string) => numeric(all[Number(i)] ?? NULL)));
@@ -164,8 +157,10 @@ function ofValues(name: string, value: Value, all: Value[]): Value | undefined {
       const greatest = `greatest(${list})`;
       return number(name === 'max' ? greatest : `if(isnan(${greatest}), ${greatest}, least(${list}))`);
     }
-    case 'utc':
-      return timeValue(utcDate(all.map((item) => `trunc(${numeric(item)})::INTEGER`)));
+    case 'utc': {
+      const time = timeValue(utcDate(all.map((item) => `try_cast(trunc(${numeric(item)}) AS INTEGER)`)));
+      return { ...time, ...orNaN(time.sql) };
+    }
     case 'time':
       return number(numeric(value));
     case 'isValid':
@@ -183,6 +178,16 @@ function ofValues(name: string, value: Value, all: Value[]): Value | undefined {
       return kind === 'text' ? { kind, sql: valid(value) } : undefined;
   }
   return undefined;
+}
+
+/** Whether a choice is `if(isValid(x), x, NaN)`, as `keepMissing` writes it. */
+function marksMissing(test: Node, yes: Node, no: Node): boolean {
+  const isValidity = test.type === 'CallExpression' && test.callee.name === 'isValid';
+  return isValidity && isDeepStrictEqual(test.arguments, [yes]) && no.type === 'Identifier' && no.name === 'NaN';
+}
+
+function orNaN(sql: string): Value {
+  return number(`coalesce(${sql}::DOUBLE, ${double(NaN)})`);
 }
 
 function constant(value: unknown): Value {

@@ -10,7 +10,7 @@ export interface Value {
   /** Whether it was calculated, and so can be NaN. A stored NaN is read as NULL. */
   calculated?: boolean | undefined;
   /** A part of `sql` that makes the same groups at less cost, as a bin's number does for its start and end. */
-  key?: string;
+  key?: string | undefined;
 }
 
 /** Rows in DuckDB, under the names that Vega has for their columns. */

@@ -195,12 +195,13 @@ async function drawnByVega(spec, values) {
   return new View(parse(compiled), { renderer: 'none' }).runAsync();
 }
 
-test.each(Object.entries(SPECS))('DuckDB and Vega draw the same: %s', async (_, spec) => {
+test.each(Object.entries(SPECS))('DuckDB and Vega draw the same: %s', async (name, spec) => {
   const { db, prepare } = await openCharts(TABLE);
   const output = await prepare({ ...spec, data: { table: 't' } });
-  const expected = pictureOf(
-    await drawnByVega(spec, await db.rows('SELECT * REPLACE (epoch_ms("at") AS "at") FROM t')),
-  );
+  const rows = await db.rows('SELECT * REPLACE (epoch_ms("at") AS "at") FROM t');
+  // Plain Vega would calculate with null as with 0.
+  if (/^(filter|calculate|box|facets of box)/.test(name)) for (const row of rows) row.load ??= NaN;
+  const expected = pictureOf(await drawnByVega(spec, rows));
 
   expect(expected.flatMap((mark) => mark[3]).length).toBeGreaterThan(0);
   expect(pictureOf(await layOut(output))).toEqual(expected);
