@@ -20,6 +20,22 @@ export function needingAlias(part: string, column: string): string {
 }
 
 /**
+ * Makes the empty table that a part fills, and gives a query for its rows. DuckDB would answer from the empty table,
+ * so a row beside it asks for the part. It asks in every column, since a filter on a constant one would rule it out.
+ */
+export async function needingTable(
+  db: Runner,
+  part: string,
+  table: string,
+  types: Record<string, string>,
+): Promise<string> {
+  const columns = Object.entries(types).map(([name, type]) => `${name} ${type}`);
+  await db.run(`CREATE OR REPLACE TABLE ${table} (${columns.join(', ')})`);
+  const asking = Object.values(types).map((type) => needing(part, `NULL::${type}`));
+  return `FROM ${table} UNION ALL SELECT ${asking.join(', ')} WHERE ${needing(part, 'false')}`;
+}
+
+/**
  * Costly parts of views, computed once, for the first statement that reads them.
  *
  * DuckDB prunes a view's unused columns but keeps the joins and sorts behind them. So such a column is written

@@ -1,4 +1,4 @@
-import { needing } from '../../engine/deferred';
+import { needingTable } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
 import { HOUR } from '../join/match';
@@ -19,14 +19,18 @@ export function priced(kwh: string, { price, grid_factor, split }: JoinOptions):
 }
 
 export async function createEnergy(db: Runner, options: JoinOptions): Promise<void> {
+  const hours = await needingTable(db, ENERGY, 'hpcnb.node_energy', {
+    node: 'VARCHAR',
+    hour: 'TIMESTAMP',
+    meter_kwh: 'DOUBLE',
+    jobs_kwh: 'DOUBLE',
+    unallocated_kwh: 'DOUBLE',
+    observed_seconds: 'DOUBLE',
+  });
   await db.run(`
     CREATE OR REPLACE TABLE hpcnb.job_coverage (run_id INTEGER, coverage DOUBLE);
     CREATE OR REPLACE TABLE hpcnb.job_energy (run_id INTEGER, kwh DOUBLE);
-    CREATE OR REPLACE TABLE hpcnb.node_energy (
-      node VARCHAR, hour TIMESTAMP, meter_kwh DOUBLE, jobs_kwh DOUBLE, unallocated_kwh DOUBLE, observed_seconds DOUBLE);
-    CREATE OR REPLACE VIEW node_energy AS
-      SELECT *, ${priced('meter_kwh', options).join(', ')} FROM hpcnb.node_energy
-      UNION ALL BY NAME SELECT NULL::VARCHAR AS node WHERE ${needing(ENERGY, 'false')}`);
+    CREATE OR REPLACE VIEW node_energy AS SELECT *, ${priced('meter_kwh', options).join(', ')} FROM (${hours})`);
 }
 
 /** Integrates samples over the time that jobs held their nodes. */

@@ -1,4 +1,4 @@
-import { needing } from '../../engine/deferred';
+import { needingTable } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
 import { bucketed, matches } from './match';
@@ -30,14 +30,18 @@ const FINDINGS: [subject: string, finding: string, detail: string, rare?: true][
 ];
 
 export async function createReport(db: Runner): Promise<void> {
-  await db.run(`
-    CREATE OR REPLACE TABLE hpcnb.findings (subject VARCHAR, finding VARCHAR, count BIGINT, detail VARCHAR);
-    CREATE OR REPLACE TABLE hpcnb.job_findings (run_id INTEGER, job_id VARCHAR, finding VARCHAR)`);
-  // DuckDB would answer from an empty table without looking at its filter.
-  const whenSupplied = (table: string): string => `FROM hpcnb.${table} UNION ALL BY NAME
-    SELECT NULL::VARCHAR AS finding WHERE ${needing(REPORT, 'false')}`;
-  await db.run(`CREATE OR REPLACE VIEW join_report AS ${whenSupplied('findings')};
-    CREATE OR REPLACE VIEW job_matches AS ${whenSupplied('job_findings')}`);
+  const findings = await needingTable(db, REPORT, 'hpcnb.findings', {
+    subject: 'VARCHAR',
+    finding: 'VARCHAR',
+    count: 'BIGINT',
+    detail: 'VARCHAR',
+  });
+  const jobs = await needingTable(db, REPORT, 'hpcnb.job_findings', {
+    run_id: 'INTEGER',
+    job_id: 'VARCHAR',
+    finding: 'VARCHAR',
+  });
+  await db.run(`CREATE OR REPLACE VIEW join_report AS ${findings}; CREATE OR REPLACE VIEW job_matches AS ${jobs}`);
 }
 
 export async function fillReport(db: Runner, options: JoinOptions, facts: TraceFacts, bucket: number): Promise<void> {
