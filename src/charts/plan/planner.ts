@@ -118,6 +118,12 @@ export class Planner {
 
     const encoded = await encodeRows(work.db, rows);
     if (encoded === undefined) {
+      if (thinning?.series?.length) {
+        const names = thinning.series.map((name) => `"${name}"`).join(' and ');
+        throw new Error(
+          `The chart has too many lines, one for each ${names}. Filter to fewer, aggregate over them, or draw a heat map with a rect mark and a timeUnit or bin.`,
+        );
+      }
       const cause = obstacle && `, because DuckDB cannot take over ${obstacle}`;
       throw new Error(`The chart would draw over ${MAX_ROWS.toLocaleString('en')} rows${cause}. ${ADVICE}`);
     }

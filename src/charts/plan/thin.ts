@@ -50,6 +50,8 @@ export function thinningOf(spec: VegaSpec, marks: PlacedMark[], rest: Transform[
   if (stack?.offset === 'normalize') return undefined;
 
   const across = isOutliers ? [] : axis === 'x' ? ['y', 'y2', 'size'] : ['x', 'x2', 'size'];
+  // Extremes mean nothing among categories, and thinning would drop some from the axis.
+  if (across.some((channel) => encodingOf(first, channel).field && !isContinuous(channel))) return undefined;
   const values = marks.flatMap(({ mark }) => across.map((channel) => encodingOf(mark, channel).field));
   const sizes = [{ name: 'width', value: spec.width }, ...spec.signals].filter(({ name }) =>
     /(width|height)$/i.test(name),

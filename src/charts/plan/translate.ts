@@ -40,9 +40,11 @@ export async function translate(
       return filtered(rows, new Expressions(rows, signals).condition(expr as string));
     case 'formula':
       return withColumns(rows, [[as as string, new Expressions(rows, signals).value(expr as string)]]);
-    case 'extent':
-      publish((await work.extent(rows, field())) ?? [0, 0]);
-      return rows;
+    case 'extent': {
+      const extent = await work.extent(rows, field());
+      publish(extent ?? [0, 0]);
+      return withColumns(rows, [[columnOf(transform.field as string), { ...field(), extent }]]);
+    }
     case 'bin': {
       const bins = chooseBins(transform, knownExtent(transform.extent, signals));
       const result = withBounds(binOf(field(), bins));

@@ -6,6 +6,7 @@ import { splitStatements } from '../../engine/statements';
 import type { ChartContext } from '../charts';
 import { checkColumn, columnsAfter, type Columns } from './fields';
 import { isObject, objectsIn, stringsIn, type Json } from '../json';
+import { typeQuantities } from './quantities';
 import { refuseMistakes, refuseOutsideAccess } from './refusals';
 import { isTime } from '../sql/relation';
 import { parseUtc } from './utc';
@@ -25,6 +26,8 @@ interface Scope {
   readAsTime?: (column: string) => void;
   encoding: Json;
   repeated: string[];
+  /** The outermost view that has layers. */
+  layers?: Json;
 }
 
 const UNITLESS = ['count', 'valid', 'missing', 'distinct', 'variance', 'variancep', 'product', 'sum'];
@@ -70,6 +73,8 @@ export class Binder {
       const inherits = isObject(own) && isObject(shared) && !('value' in own || 'datum' in own);
       scope.encoding[channel] = inherits ? Object.assign(own, { ...shared, ...own }) : own;
     }
+    if (view.layer) scope.layers ??= view;
+    if (view.mark) typeQuantities(scope.layers ?? view, scope.encoding, scope.columns);
     for (const definition of objectsIn([view.facet, view.mark && scope.encoding])) this.field(definition, scope);
     if (view.mark && !scope.columns && !scope.readAsTime && view.data !== null) {
       throw new Error('The chart has no data. Add data: {table: NAME} or data: {query: SELECT ...}.');

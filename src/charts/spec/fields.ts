@@ -1,7 +1,9 @@
-import { splitAccessPath } from 'vega';
+import { parseExpression, splitAccessPath } from 'vega';
 import { columnsIn, fieldOf, objectsIn, stringsIn, type Json } from '../json';
+import { isNumber } from '../sql/relation';
+import type { Node } from '../vega';
 
-/** The SQL type of each column in scope; `ANY` for one that Vega makes. */
+/** The SQL type of each column in scope; `ANY` for one of Vega's making that need not be a number. */
 export type Columns = Map<string, string>;
 
 /** The keys of Vega-Lite's transforms that hold names of fields. */
@@ -42,5 +44,22 @@ export function columnsAfter(transform: Json, columns: Columns): Columns | undef
   const kept = [...columns].filter(
     ([name]) => !transform.aggregate || stringsIn(transform.groupby).includes(fieldOf(name)),
   );
-  return new Map([...kept, ...[...named, ...defaults, ...ends].map((name) => [name, 'ANY'] as const)]);
+  const numbers = parts.filter((part) => givesNumber(part, columns)).map((part) => part.as);
+  const typeOf = (name: string): string => (numbers.includes(name) ? 'DOUBLE' : 'ANY');
+  return new Map([...kept, ...[...named, ...defaults, ...ends].map((name) => [name, typeOf(name)] as const)]);
+}
+
+function givesNumber({ op, field, calculate }: Json, columns: Columns): boolean {
+  if (typeof op === 'string') {
+    if (/^(min|max|lag|lead|\w+_value)$/.test(op)) return isNumber(columns.get(field as string) ?? '');
+    return !/^(arg|values)/.test(op);
+  }
+  if (typeof calculate !== 'string') return false;
+  try {
+    const node = parseExpression(calculate) as Node;
+    return node.type === 'BinaryExpression' && '-*/'.includes(node.operator);
+  } catch {
+    // Compiling the spec reports an expression that is wrong.
+    return false;
+  }
 }

@@ -19,12 +19,20 @@ export function chooseBins(transform: Transform, extent: [number, number]): Bins
 /** The start and end of a value's bin. Each operation is the one Vega does, so that edges round alike. */
 export function binOf(value: Value, bins: Bins): [Value, Value] {
   const [x, start, stop, step] = [valid(value), double(bins.start), double(bins.stop), double(bins.step)];
-  const inside = `floor(1e-14 + (least(${x}, ${double(bins.stop - bins.step)}) - ${start}) / ${step})`;
-  const key = `CASE WHEN ${x} BETWEEN ${start} AND ${stop} THEN ${inside}
-    WHEN ${x} < ${start} THEN ${double(-Infinity)} WHEN ${x} > ${stop} THEN ${double(Infinity)} END`;
+  const index = (sql: string): string => `floor(1e-14 + (${sql} - ${start}) / ${step})`;
+  const key = fitsIn(bins, value.extent)
+    ? index(x)
+    : `CASE WHEN ${x} BETWEEN ${start} AND ${stop} THEN ${index(`least(${x}, ${double(bins.stop - bins.step)})`)}
+      WHEN ${x} < ${start} THEN ${double(-Infinity)} WHEN ${x} > ${stop} THEN ${double(Infinity)} END`;
   const sql = `(${start} + ${step} * ${key})`;
   return [
     { kind: 'number', sql, key },
     { kind: 'number', sql: `(${start} + ${step} * (1 + (${sql} - ${start}) / ${step}))`, key },
   ];
+}
+
+/** Whether no value lies outside the bins or on their end, so that no row has to be tested for it. */
+function fitsIn({ start, stop, step }: Bins, extent: Value['extent']): boolean {
+  const index = (x: number): number => Math.floor(1e-14 + (x - start) / step);
+  return !!extent && extent[0] >= start && index(extent[1]) <= index(stop - step);
 }

@@ -11,6 +11,8 @@ export interface Value {
   calculated?: boolean | undefined;
   /** A part of `sql` that makes the same groups at less cost, as a bin's number does for its start and end. */
   key?: string | undefined;
+  /** The least and greatest value, once they have been read. */
+  extent?: [number, number] | undefined;
 }
 
 /** Rows in DuckDB, under the names that Vega has for their columns. */
@@ -29,7 +31,9 @@ export interface Relation {
 /** SQL cannot do this exactly as Vega does. The message names the part of the spec. */
 export class Untranslatable extends Error {}
 
-const NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*\))$/;
+export function isNumber(type: string): boolean {
+  return /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*\)|FLOAT|DOUBLE|INTERVAL)$/.test(type);
+}
 
 export function isTime(type: string): boolean {
   return /^(DATE|TIMESTAMP(_\w+| WITH TIME ZONE)?)$/.test(type);
@@ -39,8 +43,8 @@ export function valueOfColumn({ name, type }: Column): Value {
   const sql = identifier(name);
   if (isTime(type)) return timeValue(`${sql}::TIMESTAMP`);
   if (type === 'FLOAT' || type === 'DOUBLE') return { kind: 'number', sql: `nullif(${sql}::DOUBLE, 'NaN')` };
-  if (NUMBER.test(type)) return { kind: 'number', sql: `${sql}::DOUBLE` };
   if (type === 'INTERVAL') return { kind: 'number', sql: `epoch(${sql})` };
+  if (isNumber(type)) return { kind: 'number', sql: `${sql}::DOUBLE` };
   return type === 'BOOLEAN' ? { kind: 'boolean', sql } : { kind: 'text', sql: `${sql}::VARCHAR` };
 }
 

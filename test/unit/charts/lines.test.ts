@@ -104,6 +104,11 @@ test.each([
   [{ data: { query: 'FROM t; DROP TABLE t' } }, 'one SELECT'],
   [{ data: { url: 'data.csv' } }, 'cannot load'],
   [{ mark: 'point' }, /over 60,000 rows\. Use an aggregate/],
+  [{ encoding: { x: time('ts'), y: { field: 'watts', type: 'ordinal' } } }, 'over 60,000 rows'],
+  [
+    { encoding: { x: time('ts'), y: quantity('watts'), detail: { field: 'ts' }, color: { field: 'node' } } },
+    'too many lines',
+  ],
   [{ transform: [{ sample: 100 }] }, 'cannot take over the transform sample'],
 ])('%j is refused', async (change, message) => {
   const { prepare } = await openCharts(samples(31_000, 2000));
@@ -113,4 +118,44 @@ test.each([
 test('a chart that encodes no field has a mark for each row', async () => {
   const { prepare } = await openCharts('CREATE TABLE t AS FROM range(3)');
   expect(itemsOf(await layOut(await prepare({ data: { table: 't' }, mark: 'point' }))).flat()).toHaveLength(3);
+});
+
+const [i, square] = [{ field: 'i' }, { field: 'square' }];
+test.each([
+  [
+    { mark: 'line', encoding: { x: i, y: square } },
+    { x: 'linear', y: 'linear' },
+  ],
+  [
+    { mark: 'bar', encoding: { x: i, y: square } },
+    { x: 'band', y: 'linear' },
+  ],
+  [
+    { mark: 'bar', encoding: { x: { aggregate: 'count' }, y: i } },
+    { x: 'linear', y: 'band' },
+  ],
+  [
+    { layer: [{ mark: 'line' }, { mark: 'bar' }], encoding: { x: i, y: square } },
+    { x: 'band', y: 'linear' },
+  ],
+  [
+    { mark: 'rect', encoding: { x: i, color: square } },
+    { x: 'band', color: 'linear' },
+  ],
+  [
+    { mark: 'line', encoding: { y: { ...square, type: 'ordinal' }, color: i } },
+    { y: 'point', color: 'ordinal' },
+  ],
+  [
+    { mark: 'arc', transform: [{ aggregate: [{ op: 'count', as: 'n' }] }], encoding: { theta: { field: 'n' } } },
+    { theta: 'linear' },
+  ],
+  [
+    { mark: 'point', transform: [{ calculate: 'datum.i / 2', as: 'half' }], encoding: { x: { field: 'half' } } },
+    { x: 'linear' },
+  ],
+])('numbers need no type in %j', async (spec, scales) => {
+  const { prepare } = await openCharts('CREATE TABLE t AS SELECT i, i * i AS square FROM range(3) r(i)');
+  const output = await prepare({ data: { table: 't' }, ...spec });
+  expect(Object.fromEntries(output.spec.scales.map(({ name, type }) => [name, type]))).toEqual(scales);
 });
