@@ -3,7 +3,7 @@ import { selectList } from '../../engine/sql';
 import type { JobField, JobSource } from '../format';
 import { isOneHost } from '../functions';
 import { inModelClock } from './clocks';
-import { aliased, JOINED_COLUMNS, Names } from './names';
+import { aliased, JOINED_COLUMNS, Names, SPAN_COLUMNS } from './names';
 
 const TYPES: Record<JobField, string> = {
   job_id: 'VARCHAR',
@@ -19,7 +19,7 @@ const TYPES: Record<JobField, string> = {
 
 /** Makes `jobs` and `allocations`, and gives notes on what was merged. `sampleColumns` are names that jobs may not take. */
 export async function createJobs(db: Runner, sources: JobSource[], sampleColumns: string[]): Promise<string[]> {
-  const names = new Names('job_', [...JOINED_COLUMNS, ...sampleColumns], sources);
+  const names = new Names('job_', [...JOINED_COLUMNS, ...SPAN_COLUMNS, ...sampleColumns], sources);
   const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
   // Exports whose periods overlap list a job twice, at first still running.
   const mayRepeat = sources.length > 1 || sources.some(({ uniqueIds }) => uniqueIds);

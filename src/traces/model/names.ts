@@ -20,6 +20,12 @@ export const JOB_COLUMNS = [
 /** Every name that the model uses in `job_samples`, where the columns of both sides meet. */
 export const JOINED_COLUMNS = [...JOB_COLUMNS, 'node', 'timestamp', 'jobs_on_node', 'share'];
 
+/** The join carries these beside a job's own columns. */
+export const SPAN_COLUMNS = ['bucket', 'from_time', 'until_time'];
+
+/** A Parquet file's own columns of these names would hide the reader's, which say where a row is. */
+export const PLACE_COLUMNS = ['file_index', 'file_row_number'];
+
 /** Gives columns of a source their names in the model. One name gets one answer, in any letter case. */
 export class Names {
   private readonly given = new Map<string, string>();

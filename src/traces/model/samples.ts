@@ -3,7 +3,7 @@ import { identifier, literal, selectList } from '../../engine/sql';
 import type { Mapped, SampleSource } from '../format';
 import { readParquet } from '../input/parquet';
 import { inModelClock } from './clocks';
-import { aliased, JOINED_COLUMNS, Names } from './names';
+import { aliased, JOINED_COLUMNS, Names, PLACE_COLUMNS } from './names';
 
 /** Samples that stay in Parquet files, for work that goes file by file. */
 export interface SampleFiles {
@@ -23,7 +23,7 @@ export interface Samples {
 
 /** Makes `samples`: a view of Parquet files, or a table of what was read from text. */
 export async function createSamples(db: Runner, sources: SampleSource[]): Promise<Samples> {
-  const names = new Names('sample_', JOINED_COLUMNS, sources);
+  const names = new Names('sample_', [...JOINED_COLUMNS, ...PLACE_COLUMNS], sources);
   const mapped = (source: SampleSource): Mapped[] => [
     { name: 'node', sql: source.node },
     { name: 'timestamp', sql: inModelClock(source.times.timestamp, source) },
@@ -48,6 +48,7 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
   } else {
     await db.define(`CREATE VIEW hpcnb.samples AS\n${select(first)}`);
     const { input, types } = first.table;
+    if (input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase()))) return { columns, notes: [] };
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
     return {
       columns,
