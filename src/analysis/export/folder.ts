@@ -1,9 +1,8 @@
 import { cp, mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { EXPORT_MARK as MANIFEST } from '../../engine/parquet/exportMark';
 
-/** Marks a folder as ours. Readers of Parquet folders pass over names that start with an underscore. */
-const MANIFEST = '_hpcnb.json';
 const OWNER = '_owner.json';
 
 interface Manifest {

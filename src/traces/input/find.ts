@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { EXPORT_MARK } from '../../engine/parquet/exportMark';
 import { formats } from '../formats';
 
 /** A file, or a folder of Parquet parts. */
@@ -25,20 +27,24 @@ export async function findCandidates(path: string): Promise<Found> {
   const info = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? new Error(`There is no file or folder ${path}.`) : error;
   });
-  const table = info.isDirectory() ? await partsFolder(path, true) : file(path, true);
-  if (table) return { candidates: [table], left: [] };
+  if (!info.isDirectory()) return { candidates: [file(path, true)], left: [] };
 
-  const names = await visibleEntries(path);
-  const wanted = layoutEntries(names);
-  const found: Found = { candidates: [], left: [] };
-  for (const name of names) {
+  const { table, rest, skipped } = await splitFolder(path, true);
+  const wanted = layoutEntries(rest);
+  const found: Found = { candidates: table ? [table] : [], left: skipped };
+  for (const name of rest) {
     const entry = join(path, name);
     const named = wanted !== undefined;
-    const candidate =
-      (!wanted || wanted.includes(name)) &&
-      ((await isFolder(entry)) ? await partsFolder(entry, named) : file(entry, named));
-    if (candidate) found.candidates.push(candidate);
-    else found.left.push(entry);
+    if (wanted && !wanted.includes(name)) found.left.push(entry);
+    else if (!(await isFolder(entry))) found.candidates.push(file(entry, named));
+    else {
+      // An export has the columns of a job table, and would add a job for each of its rows.
+      const inner = existsSync(join(entry, EXPORT_MARK)) ? undefined : await splitFolder(entry, named);
+      if (inner?.table) {
+        found.candidates.push(inner.table);
+        found.left.push(...inner.skipped, ...inner.rest.map((each) => join(entry, each)));
+      } else found.left.push(entry);
+    }
   }
   return found;
 }
@@ -55,21 +61,40 @@ function layoutEntries(names: string[]): string[] | undefined {
   return layout && [...layout.required, ...layout.optional].flatMap((table) => entry(table) ?? []);
 }
 
-/** The folder as one table, if it holds the parts that Spark or a partitioned export writes. */
-async function partsFolder(path: string, named: boolean): Promise<Candidate | undefined> {
-  const names = await visibleEntries(path);
-  const isTable =
-    PARQUET.test(basename(path)) || names.some((name) => name.startsWith('part-') || PARTITION.test(name));
-  const files = isTable && !layoutEntries(names) ? await parts(path) : [];
-  return files.length > 0 ? { path, files, parquet: true, named } : undefined;
+interface Split {
+  /** The parts that Spark or a partitioned export writes, as one table. */
+  table: Candidate | undefined;
+  /** The names of the folder's other entries. */
+  rest: string[];
+  /** Files among the parts that are not Parquet. */
+  skipped: string[];
 }
 
-async function parts(folder: string): Promise<string[]> {
+async function splitFolder(path: string, named: boolean): Promise<Split> {
+  const names = await visibleEntries(path);
+  const whole = { table: undefined, rest: names, skipped: [] };
+  if (layoutEntries(names)) return whole;
+  const isTable = PARQUET.test(basename(path));
+  const below: string[] = [];
+  const rest: string[] = [];
+  for (const name of names) {
+    const entry = join(path, name);
+    const isPart = PARQUET.test(name) && (isTable || name.startsWith('part-'));
+    if (isPart) below.push(entry);
+    else if ((isTable || PARTITION.test(name)) && (await isFolder(entry))) below.push(...(await filesBelow(entry)));
+    else rest.push(name);
+  }
+  const files = below.filter((each) => PARQUET.test(each));
+  if (files.length === 0) return whole;
+  return { table: { path, files, parquet: true, named }, rest, skipped: below.filter((each) => !PARQUET.test(each)) };
+}
+
+async function filesBelow(folder: string): Promise<string[]> {
   const files: string[] = [];
   for (const name of await visibleEntries(folder)) {
     const path = join(folder, name);
-    if (PARTITION.test(name) && (await isFolder(path))) files.push(...(await parts(path)));
-    else if (PARQUET.test(name)) files.push(path);
+    if (!PARQUET.test(name) && (await isFolder(path))) files.push(...(await filesBelow(path)));
+    else files.push(path);
   }
   return files;
 }

@@ -2,13 +2,14 @@ import { dirname, relative } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { fileList } from '../../engine/sql';
 import type { Input } from '../format';
+import { isJobTable } from '../plain/jobs';
 import type { Candidate } from './find';
 
 export function readParquet(input: Pick<Input, 'parquetOptions'>, files: string[]): string {
   return `read_parquet(${fileList(files)}${input.parquetOptions})`;
 }
 
-/** The tables among Parquet candidates. Loose files with the same columns are parts of one. */
+/** The tables among Parquet candidates. Loose files of samples with the same columns are parts of one. */
 export async function parquetInputs(db: Runner, candidates: Candidate[]): Promise<Map<Input, Candidate>> {
   if (candidates.length === 0) return new Map();
   const schemas = await schemaByFile(
@@ -27,12 +28,16 @@ export async function parquetInputs(db: Runner, candidates: Candidate[]): Promis
   const inputs = new Map<Input, Candidate>();
   for (const group of groups.values()) {
     const { path, files } = group;
-    const partitioned = path !== files[0] && files.some((file) => relative(path, dirname(file)) !== '');
+    const partitioned = path !== files[0] && files.some((file) => relative(path, dirname(file)).includes('='));
     // By default DuckDB casts every part to the first one's columns, but reading by name slows each query.
     const mixed = new Set(files.map((file) => schemas.get(file))).size > 1;
     const parquetOptions = `, hive_partitioning = ${partitioned}${mixed ? ', union_by_name = true' : ''}`;
     const columns = await db.columns(`FROM ${readParquet({ parquetOptions }, files)}`);
-    inputs.set({ path, files, parquetOptions, header: columns.map(({ name }) => name) }, group);
+    const header = columns.map(({ name }) => name);
+    // Job logs of periods that overlap repeat records, which are looked for between tables.
+    const apart = path === files[0] && isJobTable(header);
+    for (const each of apart ? files.map((file) => ({ path: file, files: [file] })) : [{ path, files }])
+      inputs.set({ ...each, parquetOptions, header }, group);
   }
   return inputs;
 }

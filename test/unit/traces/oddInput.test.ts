@@ -30,3 +30,35 @@ test('columns that are named like those of the join and of the Parquet reader ar
     ]);
   }
 });
+
+test('an export beside its inputs is not loaded with them', async () => {
+  const { load, step, shown } = await open();
+  await load('.');
+  await step('export: joined.parquet');
+  expect(await load('.')).toEqual(['Not loaded: joined.parquet.']);
+  expect(await shown('SELECT count(*) FROM job_samples')).toEqual([['2']]);
+});
+
+test('what lies beside or below Parquet parts is read or listed', async () => {
+  const { load, sql, shown } = await open({
+    'mixed/jobs.csv': FILES['jobs.csv'],
+    'mixed/run=3.png': '',
+    'all.parquet/03/old.txt': '',
+  });
+  await sql(`COPY (FROM 'power.csv') TO 'mixed/part-0.parquet';
+    COPY (FROM 'power.csv' LIMIT 1) TO 'all.parquet/a.parquet'; COPY (FROM 'power.csv' OFFSET 1) TO 'all.parquet/03/b.parquet'`);
+  for (const [paths, left] of [
+    ['mixed', 'run=3.png'],
+    [['jobs.csv', 'all.parquet'], 'old.txt'],
+  ]) {
+    expect(await load(paths)).toEqual([`Not loaded: ${left}.`]);
+    expect(await shown('SELECT count(*) FROM job_samples')).toEqual([['2']]);
+  }
+});
+
+test('a run that two Parquet files list is one job', async () => {
+  const { load, sql, shown } = await open();
+  await sql("COPY (FROM 'jobs.csv') TO 'a.parquet'; COPY (FROM 'jobs.csv') TO 'b.parquet'");
+  expect(await load(['a.parquet', 'b.parquet'])).toEqual([expect.stringContaining('repeat')]);
+  expect(await shown('SELECT count(*) FROM jobs')).toEqual([['1']]);
+});
