@@ -69,9 +69,11 @@ function parseSeries({ input, types }: Table, time: string): Series[] {
       const bar = column.lastIndexOf('|');
       return { column, before: bar < 0 ? fileName : column.slice(0, bar).trim(), after: column.slice(bar + 1).trim() };
     });
-  // A dashboard may put the node on either side, and has more nodes than metrics.
+  // A dashboard may put the node on either side, and has more nodes than metrics, unless it shows one numbered host.
   const variety = (side: 'before' | 'after'): number => new Set(parsed.map((each) => each[side])).size;
-  const nodeFirst = variety('after') === 1 && variety('before') > 1;
+  const numbered = (side: 'before' | 'after'): boolean => parsed.every((each) => /\d/.test(each[side]));
+  const showsOneHost = numbered('after') && !numbered('before');
+  const nodeFirst = variety('after') === 1 && variety('before') > 1 && !showsOneHost;
   return parsed.map(({ column, before, after }) =>
     nodeFirst ? { column, node: before, metric: after } : { column, node: after, metric: before },
   );

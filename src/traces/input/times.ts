@@ -37,7 +37,7 @@ export function instantOf(column: string, type: string | undefined): string {
   return `make_timestamp(epoch_us(${column}${type === 'TIMESTAMPTZ_NS' ? '::TIMESTAMPTZ' : ''}))`;
 }
 
-/** Reads a column as times. With `zeroIsUnset`, an epoch of 0 is a time that has not come, as Slurm has it. */
+/** Reads a column as times. With `zeroIsUnset`, an epoch of 0 or less is a time that has not come. */
 export async function timeColumn(db: Runner, table: Table, name: string, zeroIsUnset = false): Promise<Time> {
   const column = identifier(name);
   const type = table.types.get(name) ?? '';
@@ -58,7 +58,7 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
   if (first.isNumber) {
     const { sql, hasCalendar } = await epoch(db, from, column, place);
     return {
-      sql: zeroIsUnset && hasCalendar ? `nullif(${checked(sql)}, 'epoch'::TIMESTAMP)` : checked(sql),
+      sql: zeroIsUnset && hasCalendar ? `CASE WHEN ${checked(sql)} > 'epoch'::TIMESTAMP THEN ${sql} END` : checked(sql),
       local: false,
     };
   }
@@ -76,8 +76,14 @@ async function epoch(
   column: string,
   place: string,
 ): Promise<{ sql: string; hasCalendar: boolean }> {
-  const { low, high, fractions } = await db.row<{ low: number; high: number; fractions: boolean }>(`
-    SELECT min(n) AS low, max(n) AS high, bool_or(n <> floor(n)) AS fractions FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
+  const { low, lowDate, high, fractions } = await db.row<{
+    low: number;
+    lowDate: number;
+    high: number;
+    fractions: boolean;
+  }>(`
+    SELECT min(n) AS low, min(n) FILTER (n >= 1e8) AS lowDate, max(n) AS high, bool_or(n <> floor(n)) AS fractions
+    FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
   const unit = EPOCH_UNITS.find((each) => high >= each.from && high < each.to);
   const isSpreadsheetDate = fractions && low > 30_000 && high < 60_000;
   if ((!unit && high >= 1e8) || isSpreadsheetDate) {
@@ -85,6 +91,8 @@ async function epoch(
       `${place} holds numbers up to ${high}, which are not epoch times. Write times as 2024-03-09 14:05:00.`,
     );
   }
+  if (unit && EPOCH_UNITS.some((each) => each !== unit && lowDate >= each.from && lowDate < each.to))
+    throw new Error(`${place} holds epoch times in different units, such as ${lowDate} and ${high}. Keep to one.`);
   // A double holds microseconds exactly, but not nanoseconds. Small counts are the seconds of a trace with no calendar.
   const micros =
     unit?.micros === 1e-3

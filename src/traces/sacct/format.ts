@@ -1,7 +1,10 @@
-import { identifier } from '../../engine/sql';
+import { identifier, literal } from '../../engine/sql';
 import type { Table, TraceFormat } from '../format';
 import { findColumn } from '../input/cells';
 import { isJobTable, mapJobTable } from '../plain/jobs';
+
+/** Other schedulers have points in the ids of jobs, as in `12.pbs01`. */
+const STEP = String.raw`\.(batch|extern|interactive|TBD|\d+)(\+\d+)?$`;
 
 /** The output of `sacct -P` or `sacct -p`. */
 export const sacct: TraceFormat = {
@@ -13,7 +16,9 @@ export const sacct: TraceFormat = {
 
   async map(db, table) {
     const column = (names: string): string | undefined => findColumn(table.types.keys(), names);
-    const isStep = `contains(${identifier(column('JobID JobIDRaw') ?? '')}::VARCHAR, '.')`;
+    const id = column('JobID JobIDRaw') ?? '';
+    // pandas makes ids into floats, whose point marks no step.
+    const isStep = table.types.get(id) === 'VARCHAR' ? `regexp_matches(${identifier(id)}, ${literal(STEP)})` : 'false';
     const jobs: Table = { ...table, relation: `(FROM ${table.relation} WHERE ${isStep} IS NOT TRUE)` };
     const { steps } = await db.row<{ steps: number }>(
       `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,

@@ -62,3 +62,31 @@ test('a run that two Parquet files list is one job', async () => {
   expect(await load(['a.parquet', 'b.parquet'])).toEqual([expect.stringContaining('repeat')]);
   expect(await shown('SELECT count(*) FROM jobs')).toEqual([['1']]);
 });
+
+test('a point in an id makes a step only where Slurm would have put it', async () => {
+  const ids = ['12.pbs01', '13', '13.0', '13.batch', '14+1.0+1'];
+  const { load, sql, shown } = await open({
+    'ids.csv': ['jobid,start,end', ...ids.map((id) => `${id},1710338400,1710342000`)].join('\n'),
+  });
+  await load('ids.csv');
+  expect(await shown('SELECT job_id FROM jobs ORDER BY 1')).toEqual([['12.pbs01'], ['13']]);
+  await sql(`COPY (SELECT job_id::DOUBLE AS JobID, start, "end" FROM 'jobs.csv') TO 'floats.parquet'`);
+  await load('floats.parquet');
+  expect(await shown('SELECT count(*) FROM jobs')).toEqual([['1']]);
+});
+
+test("a Grafana export of one node's metrics has that node", async () => {
+  const { load, shown } = await open({ 'one.csv': 'Time,power | n1,load | n1\n2024-03-13 14:00:00,300,2' });
+  await load('one.csv');
+  expect(await shown('SELECT node, power, load FROM samples')).toEqual([['n1', '300', '2']]);
+});
+
+test('epoch times keep to one unit, and -1 is a time that has not come', async () => {
+  const { load, shown } = await open({
+    'units.csv': 'node,time,power\nn1,1710338400,1\nn1,1710338460000,1',
+    'unset.csv': 'job_id,start,end,nodes\n1,1710338400,1710342000,n1\n2,-1,1710342000,n1',
+  });
+  await expect(load('units.csv')).rejects.toThrow('different units');
+  await load('unset.csv');
+  expect(await shown('SELECT job_id FROM allocations')).toEqual([['1']]);
+});
