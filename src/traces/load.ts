@@ -31,6 +31,8 @@ export interface Trace {
   watts: string | undefined;
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
+  /** Whether samples come from Parquet of no known format, which may repeat them or have NaN for a missing value. */
+  unchecked: boolean;
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: SampleFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
@@ -100,6 +102,7 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
     clock,
     watts: metrics.read('power'),
     roleColumns,
+    unchecked: sampleSources.some(({ table, schema }) => !table.input.text && !schema),
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: hasBothSides && otherFormats.length === 0 ? format?.joinedLayout : undefined,

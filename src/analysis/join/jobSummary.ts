@@ -3,17 +3,19 @@ import type { Column, Runner } from '../../engine/runner';
 import { identifier, isNumeric, selectList } from '../../engine/sql';
 import { COVERAGE, ENERGY, priced } from '../energy/energy';
 import { bucketed, matches } from './match';
-import type { JoinOptions } from './options';
+import type { JoinOptions, TraceFacts } from './options';
 
 export async function createJobSummary(
   db: Runner,
   sampleColumns: Column[],
   options: JoinOptions,
+  { unchecked }: TraceFacts,
   bucket: number,
 ): Promise<void> {
   const metrics = sampleColumns.filter((column) => isNumeric(column) && column.name !== 'id');
-  const statistics = metrics.flatMap(({ name }) => {
-    const value = `reading.${identifier(name)}`;
+  const statistics = metrics.flatMap(({ name, type }) => {
+    const column = `reading.${identifier(name)}`;
+    const value = unchecked && /^(FLOAT|DOUBLE)$/.test(type) ? `nullif(${column}, 'NaN'::${type})` : column;
     // DuckDB adds up runs of one group at a time, but not inside avg().
     return [
       `sum(${value}) / count(${value}) AS ${identifier(`${name}_mean`)}`,

@@ -26,7 +26,7 @@ export async function createJoin(db: Runner, options: JoinOptions, facts: TraceF
   await db.run(`CREATE OR REPLACE VIEW job_readings AS
     SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);
   await createEnergy(db, options);
-  await createJobSummary(db, sampleColumns, options, bucket);
+  await createJobSummary(db, sampleColumns, options, facts, bucket);
   await createReport(db);
 
   const meter = new Meter(options, facts.watts, bucket);

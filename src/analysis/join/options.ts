@@ -31,4 +31,6 @@ export interface TraceFacts {
   watts: string | undefined;
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
+  /** Whether samples may repeat, or have NaN for a missing value. */
+  unchecked: boolean;
 }

@@ -71,6 +71,11 @@ FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.j
       `(${position}, ${[subject, finding, detail].map(literal).join(', ')}, ${!!rare})`,
   );
   const rule = `A sample is a job's when start <= time ${options.end === 'included' ? '<=' : '<'} end${options.jobs === 'inside' ? ', for jobs wholly inside the telemetry' : ''}.`;
+  const repeats = `
+  UNION ALL
+  SELECT 101, 'check', 'repeated samples', count(*) - count(DISTINCT (node, timestamp)) AS repeats,
+    'Have the node and time of another sample. Each is joined, and energy takes the highest power.'
+  FROM hpcnb.samples WHERE node IS NOT NULL AND timestamp IS NOT NULL HAVING repeats > 0`;
   await db.define(`CREATE OR REPLACE TABLE hpcnb.findings AS
 WITH sample_counts AS (
   SELECT sum(samples) AS total, coalesce(sum(timed) FILTER (node IS NOT NULL), 0) AS usable,
@@ -93,7 +98,7 @@ SELECT subject, finding, count::BIGINT AS count, detail FROM (
   UNION ALL
   SELECT 100, 'check', 'node count differs', count(*) AS jobs, 'The host list does not have as many nodes as the record says. For example: ' || min(job_id) || '.'
   FROM (SELECT run_id, count(*) AS listed FROM hpcnb.allocations GROUP BY run_id)
-  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0
-  UNION ALL VALUES (101, 'method', 'rule', NULL, ${literal(rule)}), (102, 'method', 'clock', NULL, ${literal(facts.clock)}))
+  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0${facts.unchecked ? repeats : ''}
+  UNION ALL VALUES (102, 'method', 'rule', NULL, ${literal(rule)}), (103, 'method', 'clock', NULL, ${literal(facts.clock)}))
 ORDER BY position`);
 }

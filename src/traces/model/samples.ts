@@ -60,13 +60,32 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
       },
     };
   }
-  // Such as a spreadsheet's row of totals. For Parquet, which is not read here, the join report counts them.
-  const { unplaced } = await db.row<{ unplaced: number }>(
-    'SELECT count(*) AS unplaced FROM hpcnb.samples WHERE node IS NULL OR "timestamp" IS NULL',
-  );
-  const notes =
-    unplaced > 0 ? [`${unplaced.toLocaleString('en')} of the samples have no node or no time, and join no job.`] : [];
-  return { columns, notes };
+  return { columns, notes: await tidy(db) };
+}
+
+const PLACED = 'node IS NOT NULL AND "timestamp" IS NOT NULL';
+
+/** Takes repeated rows out of a table of samples, and gives notes on those and on rows that are in doubt. */
+async function tidy(db: Runner): Promise<string[]> {
+  const { rows, placed, instants } = await db.row<Record<'rows' | 'placed' | 'instants', number>>(`
+    SELECT count(*) AS "rows", count(*) FILTER (${PLACED}) AS placed,
+      count(DISTINCT (node, "timestamp")) FILTER (${PLACED}) AS instants FROM hpcnb.samples`);
+  let kept = rows;
+  if (instants < placed) {
+    await db.define(`CREATE OR REPLACE TABLE hpcnb.samples AS
+SELECT DISTINCT * FROM hpcnb.samples WHERE ${PLACED} UNION ALL FROM hpcnb.samples WHERE NOT (${PLACED}) ORDER BY 1, 2`);
+    ({ kept } = await db.row<{ kept: number }>('SELECT count(*) AS kept FROM hpcnb.samples'));
+  }
+  const findings: [count: number, text: string][] = [
+    // Such as a spreadsheet's row of totals. For Parquet, which is not read here, the join report counts them.
+    [rows - placed, 'of the samples have no node or no time, and join no job.'],
+    [rows - kept, 'of the samples repeat others exactly; one of each was kept.'],
+    [
+      placed - instants - (rows - kept),
+      'of the samples have the node and time of another, but other values. All were kept, and energy takes the highest power.',
+    ],
+  ];
+  return findings.filter(([count]) => count > 0).map(([count, text]) => `${count.toLocaleString('en')} ${text}`);
 }
 
 /** Files may hold different metrics, different periods, or both; a reading that two of them give must agree. */
@@ -77,6 +96,7 @@ function merged(selects: string[], columns: string[]): string {
     return `CASE WHEN min(${column}) <> max(${column}) THEN error(${message}) ELSE min(${column}) END AS ${column}`;
   });
   return `SELECT ${selectList(['node', '"timestamp"', ...values])}
-FROM (${selects.join('\nUNION ALL BY NAME\n')})
-GROUP BY node, "timestamp" ORDER BY node, "timestamp"`;
+FROM (SELECT *, CASE WHEN NOT (${PLACED}) THEN row_number() OVER () END AS hpcnb_unplaced
+FROM (${selects.join('\nUNION ALL BY NAME\n')}))
+GROUP BY node, "timestamp", hpcnb_unplaced ORDER BY node, "timestamp"`;
 }

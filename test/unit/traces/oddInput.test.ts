@@ -90,3 +90,34 @@ test('epoch times keep to one unit, and -1 is a time that has not come', async (
   await load('unset.csv');
   expect(await shown('SELECT job_id FROM allocations')).toEqual([['1']]);
 });
+
+test('samples that repeat count once from text, and are reported from Parquet', async () => {
+  const { load, sql, shown } = await open({
+    'twice.csv': `${FILES['power.csv']}n1,2024-03-13 14:30:00,300\nn2,2024-03-13 14:30:00,1\nn2,2024-03-13 14:30:00,2`,
+  });
+  expect(await load(['jobs.csv', 'twice.csv'])).toEqual([
+    expect.stringContaining('1 of the samples repeat others exactly'),
+    expect.stringContaining('1 of the samples have the node and time of another'),
+  ]);
+  expect(await shown('SELECT samples, power_mean FROM job_summary')).toEqual([['2', '200.0']]);
+  await sql("COPY (FROM 'twice.csv') TO 'twice.parquet'");
+  await load(['jobs.csv', 'twice.parquet']);
+  expect(await shown("SELECT count FROM join_report WHERE finding = 'repeated samples'")).toEqual([['2']]);
+});
+
+test('rows of totals in several files are not taken for one reading', async () => {
+  const { load } = await open({
+    'a.csv': `${FILES['power.csv']}Total,,400`,
+    'b.csv': 'node,time,power\nn2,2024-03-13 14:00:00,5\nTotal,,5',
+  });
+  expect(await load(['a.csv', 'b.csv'])).toEqual([expect.stringContaining('2 of the samples have no node or no time')]);
+});
+
+test('NaN in Parquet is a missing value to a summary', async () => {
+  const { load, sql, shown } = await open();
+  await sql(
+    "COPY (SELECT node, time, if(power = 300, 'NaN'::DOUBLE, power) AS power FROM 'power.csv') TO 'nan.parquet'",
+  );
+  await load(['jobs.csv', 'nan.parquet']);
+  expect(await shown('SELECT power_mean, power_max FROM job_summary')).toEqual([['100.0', '100.0']]);
+});
