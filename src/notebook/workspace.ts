@@ -56,6 +56,8 @@ export class Workspace {
     const path = this.resolve(options.to);
     if (trace.inputs.some(({ input }) => input.path === path))
       throw new Error(`${path} is one of the loaded inputs. Export to another folder.`);
+    const missing = ['jobs', 'samples'].find((side) => !trace.sides.includes(side));
+    if (missing) throw new Error(`No ${missing} are loaded, so there is no join to export. Load both sides.`);
     const { exportJoin } = await import('../analysis/export/export');
     const fingerprint = async (): Promise<string> => origin + JSON.stringify(await fileStates(trace));
     const { cluster } = options;
@@ -84,7 +86,16 @@ export class Workspace {
 
   private async replace(db: Runner, make: () => Promise<Loaded>): Promise<Loaded> {
     const { deferred } = db.connection;
-    this.loaded = await deferred.bypass(() => db.transaction(make));
+    this.loaded = await deferred
+      .bypass(() => db.transaction(make))
+      .catch((error: Error) => {
+        const [, name] = /^Existing object "?(\w+)"? is of type Table/.exec(error.message) ?? [];
+        if (!name) throw error;
+        throw new Error(
+          `The model needs the name of your table ${name}. Rename it first: ALTER TABLE ${name} RENAME TO my_${name}.`,
+          { cause: error },
+        );
+      });
     deferred.replace(this.loaded.join.deferred);
     return this.loaded;
   }

@@ -25,6 +25,8 @@ export interface Trace {
   /** Entries of folders that were not read. */
   left: string[];
   notes: string[];
+  /** Which of `jobs` and `samples` some input holds. */
+  sides: string[];
   /** A sentence on how the sides' times compare. */
   clock: string;
   /** SQL for a sample's node power in watts. */
@@ -45,7 +47,7 @@ const MARK = 'Made by the load step';
 export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace> {
   const { inputs, left } = await recogniseInputs(db, options.paths);
   const earlier = await db.rows<{ name: string }>(
-    `SELECT view_name AS name FROM duckdb_views() WHERE comment = '${MARK}'`,
+    `SELECT view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = current_database()`,
   );
   for (const { name } of earlier) await db.run(`DROP VIEW ${name}`);
   await db.run('DROP SCHEMA IF EXISTS hpcnb CASCADE; CREATE SCHEMA hpcnb');
@@ -94,18 +96,19 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
   await publish('job_classes', JOB_CLASSES);
 
   const [format, ...otherFormats] = new Set(inputs.map((each) => each.format));
-  const hasBothSides = ['jobs', 'samples'].every((side) => sources.some(({ holds }) => holds === side));
+  const sides = ['jobs', 'samples'].filter((side) => sources.some(({ holds }) => holds === side));
   return {
     inputs,
     left,
     notes: [...notes, ...samples.notes, ...merges],
+    sides,
     clock,
     watts: metrics.read('power'),
     roleColumns,
     unchecked: sampleSources.some(({ table, schema }) => !table.input.text && !schema),
     sampleSchema,
     sampleFiles: samples.files,
-    joinedLayout: hasBothSides && otherFormats.length === 0 ? format?.joinedLayout : undefined,
+    joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,
   };
 }
 

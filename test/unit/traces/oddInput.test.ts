@@ -121,3 +121,19 @@ test('NaN in Parquet is a missing value to a summary', async () => {
   await load(['jobs.csv', 'nan.parquet']);
   expect(await shown('SELECT power_mean, power_max FROM job_summary')).toEqual([['100.0', '100.0']]);
 });
+
+test('one side alone does not replace an export with an empty one', async () => {
+  const { load, step, shown } = await open();
+  await load('.');
+  await step('export: out');
+  await load('jobs.csv');
+  await expect(step('export: out')).rejects.toThrow('No samples are loaded');
+  expect(await shown("SELECT count(*) FROM 'out/*.parquet'")).toEqual([['2']]);
+});
+
+test("a user's table with a name of the model is kept, and load says what to do", async () => {
+  const { load, sql, shown } = await open();
+  await sql('CREATE TABLE job_summary AS SELECT 1');
+  await expect(load('.')).rejects.toThrow('ALTER TABLE job_summary RENAME TO my_job_summary');
+  expect(await shown('FROM job_summary')).toEqual([['1']]);
+});
