@@ -96,7 +96,7 @@ function merged(selects: string[], columns: string[]): string {
     return `CASE WHEN min(${column}) <> max(${column}) THEN error(${message}) ELSE min(${column}) END AS ${column}`;
   });
   return `SELECT ${selectList(['node', '"timestamp"', ...values])}
-FROM (SELECT *, CASE WHEN NOT (${PLACED}) THEN row_number() OVER () END AS hpcnb_unplaced
+FROM (SELECT *, CASE WHEN NOT (${PLACED}) THEN uuid() END AS hpcnb_unplaced
 FROM (${selects.join('\nUNION ALL BY NAME\n')}))
 GROUP BY node, "timestamp", hpcnb_unplaced ORDER BY node, "timestamp"`;
 }
