@@ -1,6 +1,6 @@
-import { dirname, relative } from 'node:path';
+import { dirname, relative, sep } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { fileList } from '../../engine/sql';
+import { fileList, readFiles } from '../../engine/sql';
 import type { Input } from '../format';
 import { isJobTable } from '../plain/jobs';
 import type { Candidate } from './find';
@@ -29,6 +29,7 @@ export async function parquetInputs(db: Runner, candidates: Candidate[]): Promis
   for (const group of groups.values()) {
     const { path, files } = group;
     const partitioned = path !== files[0] && files.some((file) => relative(path, dirname(file)).includes('='));
+    if (partitioned) await refuseOuterKeys(db, group);
     // By default DuckDB casts every part to the first one's columns, but reading by name slows each query.
     const mixed = new Set(files.map((file) => schemas.get(file))).size > 1;
     const parquetOptions = `, hive_partitioning = ${partitioned}${mixed ? ', union_by_name = true' : ''}`;
@@ -40,6 +41,19 @@ export async function parquetInputs(db: Runner, candidates: Candidate[]): Promis
       inputs.set({ ...each, parquetOptions, header }, group);
   }
   return inputs;
+}
+
+/** DuckDB takes partition keys from the whole path, and lets them replace the files' own columns. */
+async function refuseOuterKeys(db: Runner, { path, files }: Candidate): Promise<void> {
+  const keyed = path.split(sep).filter((folder) => folder.includes('='));
+  if (keyed.length === 0) return;
+  for (const { name } of await db.columns(`FROM ${readFiles(files.slice(0, 1))}`)) {
+    const folder = keyed.find((each) => each.toLowerCase().startsWith(`${name.toLowerCase()}=`));
+    if (folder)
+      throw new Error(
+        `${path} lies in a folder named ${folder}, which would replace its column ${name}. Rename that folder.`,
+      );
+  }
 }
 
 async function schemaByFile(db: Runner, files: string[]): Promise<Map<string, string>> {

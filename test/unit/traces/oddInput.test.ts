@@ -137,3 +137,25 @@ test("a user's table with a name of the model is kept, and load says what to do"
   await expect(load('.')).rejects.toThrow('ALTER TABLE job_summary RENAME TO my_job_summary');
   expect(await shown('FROM job_summary')).toEqual([['1']]);
 });
+
+test("an infinite time does not take its node's other samples out of an export", async () => {
+  const { load, sql, step, shown } = await open();
+  await sql("COPY (FROM 'power.csv' UNION ALL VALUES ('n1', 'infinity'::TIMESTAMP, 1)) TO 'power.parquet'");
+  await load(['jobs.csv', 'power.parquet']);
+  await step('export: out');
+  expect(await shown("SELECT power FROM 'out/*.parquet'")).toEqual([['100'], ['300']]);
+});
+
+test("a folder above a partitioned table does not replace the table's column", async () => {
+  const { load, sql } = await open({ 'node=all/notes.md': '' });
+  await sql("COPY (SELECT *, 13 AS day FROM 'power.csv') TO 'node=all/days' (FORMAT parquet, PARTITION_BY day)");
+  await expect(load('node=all/days')).rejects.toThrow('would replace its column node');
+});
+
+test('a query of the model from another database says how to go back', async () => {
+  const { load, sql } = await open();
+  await load('.');
+  await expect(sql("ATTACH ':memory:' AS my; USE my; SELECT share FROM memory.job_samples")).rejects.toThrow(
+    'USE memory',
+  );
+});
