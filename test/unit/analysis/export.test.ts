@@ -99,14 +99,17 @@ describe('parts come out complete and in order', () => {
     const { step, shown } = await openSession({
       'jobs.csv':
         'job_id,start,end,nodes\n1,2024-01-01 11:00,2024-01-01 13:00,a\n2,2024-01-01 10:00,2024-01-01 13:00,a',
-      'samples.csv': 'node,time,power\na,2024-01-01 12:00,1\na,2024-01-01 12:00,1',
+      'samples.csv': 'node,time,power\na,2024-01-01 12:00,1\na,2024-01-01 12:00,2',
     });
     await step('load: .\nexport: out');
     expect((await shown("SELECT job_id FROM 'out/*.parquet'")).flat()).toEqual(['2', '2', '1', '1']);
   });
 
   test('with nothing to join, the columns are still there', async () => {
-    const { step, shown } = await openSession({ 'samples.csv': 'node,time,power\na,2024-01-01 12:00,1' });
+    const { step, shown } = await openSession({
+      'jobs.csv': 'job_id,start,end,nodes\n',
+      'samples.csv': 'node,time,power\na,2024-01-01 12:00,1',
+    });
     await step('load: .\nexport: out');
     expect(await shown("SELECT count(power), count(job_id) FROM 'out/*.parquet'")).toEqual([['0', '0']]);
   });
@@ -118,7 +121,7 @@ describe('the folder', () => {
 
   test('replaces an earlier export, and keeps its hidden files', async () => {
     const { step, folder, expectRight } = await trace(SMALL);
-    await step('load: samples.parquet\nexport: deep/out');
+    await step(`${LOAD}\njoin: published\nexport: deep/out`);
     writeFileSync(join(folder, 'deep/out/.gitignore'), '*');
     await step(`${LOAD}\nexport: deep/out`);
     await expectRight('deep/out');
