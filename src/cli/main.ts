@@ -1,5 +1,7 @@
+import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
+import { MODEST_THREADS } from '../engine/limits';
 import { UsageError, type Invocation } from './invocation';
 
 const USAGE = `Join cluster job logs with node telemetry.
@@ -54,11 +56,12 @@ async function main(signal: AbortSignal): Promise<void> {
   const stray = Object.keys(options).find((option) => !command.options.includes(option));
   if (stray) throw new UsageError(`hpcnb ${name} does not take --${stray}.`);
   const limits = { threads: threads === undefined ? undefined : Number(threads), memory, scratch };
+  // An export's workers each hold one of Node's pool threads. No more than that, since each thread hoards freed memory.
+  process.env.UV_THREADPOOL_SIZE ??= String(
+    Math.max(4, 1 + (limits.threads || Math.min(MODEST_THREADS, availableParallelism()))),
+  );
   await (await command.load()).main({ ...options, operands, limits, signal });
 }
-
-// Each worker of an export holds one of Node's pool threads, of which there are four unless this is set before first use.
-process.env.UV_THREADPOOL_SIZE ??= '32';
 
 const controller = new AbortController();
 // Once only: a second Ctrl+C ends the process at once.

@@ -20,7 +20,7 @@ export interface LimitSettings {
 }
 
 // A login node has hundreds of cores, and they are everyone's.
-const MODEST_THREADS = 8;
+export const MODEST_THREADS = 8;
 const MODEST_MEMORY = 8 * 2 ** 30;
 
 export async function resolveLimits(settings: LimitSettings): Promise<Limits> {

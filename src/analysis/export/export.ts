@@ -7,7 +7,7 @@ import type { Join } from '../join/join';
 import { ExportFolder } from './folder';
 import type { Layout } from './layout';
 import { sliceBudget, writePartsLocally } from './local';
-import type { SampleFiles } from './slices';
+import type { SampleFiles } from './survey';
 import { writePartsOnSpark, type SparkRequest } from './spark/spark';
 
 export interface ExportRequest {

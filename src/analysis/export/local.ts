@@ -4,9 +4,10 @@ import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
 import type { Join } from '../join/join';
 import { columnsOf, partName, type Layout } from './layout';
-import { PartWriter } from './part';
+import { lookUpBucket, PartWriter } from './part';
 import { Regrouping } from './regroup';
-import { readExtents, survey, type SampleFiles, type Slice } from './slices';
+import { cut, type Slice } from './slices';
+import { Survey, type SampleFiles } from './survey';
 import { sortableBytes, Workers } from './workers';
 
 /** What an engine is given: it writes `part-*.parquet` files, sorted when read in name order, into `folder`. */
@@ -33,24 +34,27 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
   try {
     db.announce('Looking at how the samples are laid out');
     const files = job.files ?? (await spill(db, join(scratch, 'samples.parquet')));
-    const { slices, extents, fileRows } = await survey(db, files, budget);
+    const survey = await Survey.take(db, files);
+    const slices = cut(await survey.nodes(), budget);
     const name = ({ index }: Slice): string => partName(index, slices.length);
     const wanted = slices.filter((slice) => !job.finished.includes(name(slice)));
-    if (wanted.length === 0) return;
-    const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
+    if (wanted.length === 0) return await survey.discard();
+    const [direct, contents] = [await survey.readings(wanted), await survey.contents()];
+    await survey.discard();
 
+    const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
     await Workers.use(db, async (workers) => {
-      const regrouping = new Regrouping(scratch, budget);
-      if (!extents) await regrouping.run(db, workers, files, fileRows, wanted);
-      await workers.each('Writing the joined rows', wanted, (own, slice) => {
-        const samples = regrouping.select(slice) ?? readExtents(files, slice, extents?.[slice.index] ?? []);
-        return writer.write(
+      const regrouping = new Regrouping(db, workers, scratch, budget);
+      const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));
+      await workers.each('Writing the joined rows', [...wanted.entries()], (own, [place, slice]) =>
+        writer.write(
           own,
-          { ...slice, inOrder: slice.inOrder && !!extents },
-          samples,
+          { ...slice, inOrder: slice.inOrder && !!direct },
+          // A slice that no job's buckets reach has no samples left after regrouping.
+          readings[place] ?? noSamples(files),
           join(job.folder, name(slice)),
-        );
-      });
+        ),
+      );
     });
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -64,4 +68,8 @@ async function spill(db: Runner, path: string): Promise<SampleFiles> {
     paths: [path],
     select: () => `SELECT *, 0 AS hpcnb_file, file_row_number AS hpcnb_row FROM ${readFiles([path])}`,
   };
+}
+
+function noSamples(files: SampleFiles): string {
+  return `SELECT * EXCLUDE (hpcnb_file, hpcnb_row) FROM (${files.select(files.paths.slice(0, 1))}) WHERE false`;
 }

@@ -6,7 +6,7 @@ import type { Join } from '../join/join';
 import { bucketed, contains, sameBucket } from '../join/match';
 import { CONTRIBUTIONS, shareOf, type Total } from '../join/sharing';
 import { hasShares, selectSide, type Layout } from './layout';
-import { inSlice, type Slice } from './slices';
+import { onNodes, type Slice } from './slices';
 
 /**
  * Row groups this small stay in the processor's cache while they are encoded. Most metrics have few values or
@@ -15,10 +15,15 @@ import { inSlice, type Slice } from './slices';
 const PARQUET =
   'FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 16384, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false';
 
+/** Each sample gets a copy of its bucket's list of spans, so narrower buckets than the hash join's pay. */
+export function lookUpBucket({ bucket }: Join): number {
+  return Math.ceil(bucket / 4);
+}
+
 /** Writes the joined rows of slices, each to its own sorted file. */
 export class PartWriter {
-  /** Once one slice has come out of order, the rest are sorted from the start. */
-  private distrusted = false;
+  /** A way of writing that has put one slice out of order is not tried on the rest. */
+  private firstWay = 0;
   private shown = false;
 
   private constructor(
@@ -46,19 +51,20 @@ ORDER BY node, from_time
   /** `samples` is a query for the slice's samples. */
   async write(db: Runner, slice: Slice, samples: string, path: string): Promise<void> {
     const draft = `${path}.draft`;
-    const copy = (query: string): Promise<void> => {
-      const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, USE_TMP_FILE false)`;
+    // Each is dearer and surer than the one before. Only the last copes with samples that repeat.
+    const ways = [
+      this.lookUp(slice, samples),
+      this.lookUp(slice, samples, 'ORDER BY node, timestamp'),
+      `${this.lookUp(slice, samples)}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`,
+    ];
+    for (const [way, query] of ways.entries()) {
+      if (way < Math.max(this.firstWay, slice.inOrder ? 0 : 1)) continue;
+      const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, PRESERVE_ORDER true, USE_TMP_FILE false)`;
       if (!this.shown) db.task.onSql?.(`-- The first of the parts\n${sql}`);
       this.shown = true;
-      return db.run(sql);
-    };
-    const joined = this.lookUp(slice, samples);
-    const sorted = `${joined}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`;
-    const trusting = slice.inOrder && !this.distrusted;
-    await copy(trusting ? joined : sorted);
-    if (trusting && !(await this.isSorted(db, draft))) {
-      this.distrusted = true;
-      await copy(sorted);
+      await db.run(sql);
+      if (way === ways.length - 1 || (await this.isSorted(db, draft))) break;
+      this.firstWay = Math.max(this.firstWay, way + 1);
     }
     await rename(draft, path);
   }
@@ -67,14 +73,14 @@ ORDER BY node, from_time
    * The join, in a form that keeps the samples' order, so that wide rows need no sort: each sample finds one row,
    * which lists its bucket's spans by start and run.
    */
-  private lookUp(slice: Slice, samples: string): string {
+  private lookUp(slice: Slice, samples: string, order = ''): string {
     const { layout, join } = this;
-    // Each sample gets a copy of its bucket's list, so narrower buckets than the hash join's pay.
-    const bucket = Math.ceil(join.bucket / 4);
-    const during = slice.period
-      ? ` AND until_time > make_timestamp(${slice.period.from}) AND from_time < make_timestamp(${slice.period.until})`
+    const bucket = lookUpBucket(join);
+    const { period } = slice;
+    const during = period
+      ? ` AND until_time > make_timestamp(${period.from}) AND from_time < make_timestamp(${period.until})`
       : '';
-    const spans = `(FROM ${this.holders} WHERE ${inSlice({ first: slice.first, last: slice.last })}${during})`;
+    const spans = `(FROM ${this.holders} WHERE ${onNodes(slice)}${during})`;
     const totals = totalsFor(layout);
     const listed = [
       'hpcnb_start',
@@ -103,16 +109,17 @@ ORDER BY node, from_time
     );
     return `SELECT ${selectList(columns)}
 FROM (
-  SELECT * EXCLUDE (hpcnb_present), unnest(${ofPresent('hpcnb_span')}) AS hpcnb_span
+  SELECT * EXCLUDE (hpcnb_spans), unnest(hpcnb_spans) AS hpcnb_span
   FROM (
-    SELECT *${sums.join('')}
+    SELECT * EXCLUDE (hpcnb_present), ${ofPresent('hpcnb_span')} AS hpcnb_spans${sums.join('')}
     FROM (
       SELECT reading.*, list_filter(listed.spans, lambda hpcnb_each: ${contains('hpcnb_each', 'reading.timestamp')}) AS hpcnb_present
       FROM (${samples}) reading
       JOIN (
         SELECT node, bucket, list_sort(list(struct_pack(${listed.join(', ')}))) AS spans
         FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
-      ON ${sameBucket('reading', 'listed', bucket)}))) matched
+      ON ${sameBucket('reading', 'listed', bucket)})
+    ${order && `WHERE len(hpcnb_present) > 0 ${order}`})) matched
 JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
   }
 

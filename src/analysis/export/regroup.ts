@@ -2,8 +2,9 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
-import { contains } from '../join/match';
-import { ROW_GROUP, sliceTable, type SampleFiles, type Slice } from './slices';
+import { bucketed, matches } from '../join/match';
+import { slicesByNode, type Slice } from './slices';
+import { ROW_GROUP, type FileContents, type SampleFiles } from './survey';
 import type { Workers } from './workers';
 
 /** A scratch file, which holds samples of the slices from `first` to `last`. */
@@ -14,8 +15,14 @@ interface Shard {
   last: number;
 }
 
-/** How many shards a sorted batch is cut into. More would make them too small to write and open cheaply. */
-const FAN_OUT = 48;
+/** Rows to sort, with their `hpcnb_slice`, and the files that can go once that is done. */
+interface Batch {
+  query: string;
+  spent: Shard[];
+}
+
+/** How many shards a full batch is cut into. More would make them too small to write and open cheaply. */
+const FAN_OUT = 64;
 /** Another pass costs about as much as reading the shards this many times. */
 const PASS_COST = 6;
 
@@ -24,83 +31,73 @@ const PASS_COST = 6;
  * slice would still have to read much that is not its own, neighbouring shards go through the same again.
  */
 export class Regrouping {
-  private shards: Shard[] = [];
   private batches = 0;
 
   constructor(
+    private readonly db: Runner,
+    private readonly workers: Workers,
     private readonly folder: string,
     /** Rows that one worker may hold. */
-    private readonly budget: number,
+    private readonly batchRows: number,
   ) {}
 
+  /** Gives a query for each slice's samples, in no order; undefined for a slice that no job's buckets reach. */
   async run(
-    db: Runner,
-    workers: Workers,
     files: SampleFiles,
-    fileRows: Map<number, number>,
+    contents: FileContents[],
     slices: Slice[],
-  ): Promise<void> {
-    // Samples from before a node's first job or after its last go no further.
-    const bounds = join(this.folder, 'slices.parquet');
-    await db.run(`COPY (
-      SELECT node, slice AS hpcnb_slice, greatest(busy_from, make_timestamp(since)) AS from_time, least(busy_until, make_timestamp(until)) AS until_time
-      FROM (SELECT node, min(from_time) AS busy_from, max(until_time) AS busy_until FROM hpcnb.spans GROUP BY node)
-      JOIN ${sliceTable(slices)} ON node BETWEEN first AND last) TO ${literal(bounds)}`);
-    await workers.each('Regrouping samples by node', this.sourceBatches(files, fileRows), (own, batch) =>
-      this.scatter(
-        own,
-        `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice FROM (${batch}) reading
-        JOIN ${readFiles([bounds])} bound ON reading.node = bound.node AND ${contains('bound', 'reading.timestamp')}`,
-      ),
+    bucket: number,
+  ): Promise<(string | undefined)[]> {
+    let shards = await this.scatter(
+      'Regrouping samples by node',
+      await this.inputBatches(files, contents, slices, bucket),
     );
-
-    for (
-      let before = Infinity, reads = this.reads();
-      reads > PASS_COST && reads < before;
-      [before, reads] = [reads, this.reads()]
-    ) {
-      const earlier = this.shards.toSorted((a, b) => a.first + a.last - b.first - b.last);
-      this.shards = [];
-      await workers.each('Regrouping samples by node, again', this.fill(earlier), async (own, batch) => {
-        await this.scatter(own, `FROM ${read(batch)}`);
-        await Promise.all(batch.map(({ path }) => rm(path)));
-      });
+    for (let before = Infinity; timesRead(shards) > PASS_COST && timesRead(shards) < before;) {
+      before = timesRead(shards);
+      const neighbours = this.fill(shards.toSorted((a, b) => a.first + a.last - b.first - b.last));
+      shards = await this.scatter(
+        'Regrouping samples by node, again',
+        neighbours.map((spent) => ({ query: `FROM ${read(spent)}`, spent })),
+      );
     }
-  }
-
-  /** A query for a slice's samples, in no order; undefined if no job could take any. */
-  select({ index }: Slice): string | undefined {
-    const shards = this.shards.filter(({ first, last }) => first <= index && index <= last);
-    return shards.length > 0
-      ? `SELECT * EXCLUDE (hpcnb_slice) FROM ${read(shards)} WHERE hpcnb_slice = ${index}`
-      : undefined;
-  }
-
-  /** How many times over the samples would be read if each slice took its own from the shards now. */
-  private reads(): number {
-    const total = (weight: (shard: Shard) => number): number =>
-      this.shards.reduce((sum, shard) => sum + shard.rows * weight(shard), 0);
-    return total(({ first, last }) => last - first + 1) / total(() => 1);
-  }
-
-  private sourceBatches(files: SampleFiles, fileRows: Map<number, number>): string[] {
-    const sized = [...fileRows].map(([file, rows]) => ({ path: files.paths[file] ?? '', rows }));
-    const step = this.budget < ROW_GROUP ? this.budget : this.budget - (this.budget % ROW_GROUP);
-    return this.fill(sized).flatMap((batch) => {
-      const query = files.select(batch.map(({ path }) => path));
-      const rows = batch[0]?.rows ?? 0;
-      if (rows <= this.budget) return query;
-      const starts = Array.from({ length: Math.ceil(rows / step) }, (_, index) => index * step);
-      return starts.map((start) => `FROM (${query}) WHERE hpcnb_row >= ${start} AND hpcnb_row < ${start + step}`);
+    return slices.map((_, place) => {
+      const own = shards.filter(({ first, last }) => first <= place && place <= last);
+      return own.length > 0
+        ? `SELECT * EXCLUDE (hpcnb_slice) FROM ${read(own)} WHERE hpcnb_slice = ${place}`
+        : undefined;
     });
   }
 
-  /** Groups neighbours up to the budget. An item over it is a group of its own. */
+  private async inputBatches(
+    files: SampleFiles,
+    contents: FileContents[],
+    slices: Slice[],
+    bucket: number,
+  ): Promise<Batch[]> {
+    // The slice of each bucket in which a node has a job. Samples in other buckets go no further.
+    const busy = join(this.folder, 'busy.parquet');
+    await this.db.run(`COPY (
+      SELECT node, bucket, slice AS hpcnb_slice, make_timestamp(since) AS from_time, make_timestamp(until) AS until_time
+      FROM (SELECT DISTINCT node, bucket FROM (${bucketed('hpcnb.spans', bucket)})) JOIN ${slicesByNode(slices, 'hpcnb.spans')} USING (node)
+      WHERE bucket BETWEEN since // ${bucket} AND until // ${bucket} ORDER BY bucket) TO ${literal(busy)} (ROW_GROUP_SIZE 16384)`);
+    return this.fill(contents).flatMap((group) => {
+      const earliest = Math.min(...group.map((file) => file.earliest));
+      const latest = Math.max(...group.map((file) => file.latest));
+      return this.inSteps(files.select(group.map(({ path }) => path)), group[0]?.rows ?? 0).map((samples) => ({
+        query: `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice FROM (${samples}) reading
+          JOIN (FROM ${readFiles([busy])} WHERE bucket BETWEEN ${earliest} // ${bucket} AND ${latest} // ${bucket}) busy
+          ON ${matches('reading', 'busy', bucket)}`,
+        spent: [],
+      }));
+    });
+  }
+
+  /** Groups neighbours up to a batch. An item over that is a group of its own. */
   private fill<T extends { rows: number }>(items: T[]): T[][] {
     const groups: T[][] = [];
     let rows = Infinity;
     for (const item of items) {
-      if (rows + item.rows > this.budget) {
+      if (rows + item.rows > this.batchRows) {
         groups.push([]);
         rows = 0;
       }
@@ -110,23 +107,42 @@ export class Regrouping {
     return groups;
   }
 
-  private async scatter(db: Runner, query: string): Promise<void> {
-    const target = literal(join(this.folder, String(this.batches++)));
-    // These encodings are the quickest to write, and only DuckDB has to read them.
-    const written = await db.rows<{ filename: string; count: number; column_statistics: Statistics }>(`
-      COPY (${query} ORDER BY hpcnb_slice) TO ${target} (FORMAT parquet, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0,
-        ROW_GROUP_SIZE ${Math.ceil(this.budget / FAN_OUT)}, ROW_GROUPS_PER_FILE 1, RETURN_STATS)`);
-    for (const { filename, count, column_statistics } of written.filter(({ count }) => count > 0)) {
-      const stats = column_statistics.find(({ key }) => key.replaceAll('"', '') === 'hpcnb_slice')?.value ?? [];
-      const bound = (name: string): number => Number(stats.find(({ key }) => key === name)?.value);
-      const [first, last] = [bound('min'), bound('max')];
-      if (!(first <= last)) throw new Error(`DuckDB gave no statistics for ${filename}.`);
-      this.shards.push({ path: filename, rows: count, first, last });
-    }
+  /** A file with more rows than a batch is read in steps. */
+  private inSteps(query: string, rows: number): string[] {
+    const { batchRows } = this;
+    if (rows <= batchRows) return [query];
+    const step = batchRows < ROW_GROUP ? batchRows : batchRows - (batchRows % ROW_GROUP);
+    return Array.from(
+      { length: Math.ceil(rows / step) },
+      (_, index) => `FROM (${query}) WHERE hpcnb_row >= ${index * step} AND hpcnb_row < ${(index + 1) * step}`,
+    );
+  }
+
+  private async scatter(message: string, batches: Batch[]): Promise<Shard[]> {
+    const shards: Shard[] = [];
+    const bound = (end: string): string =>
+      `coalesce(column_statistics['"hpcnb_slice"']['${end}'], error('DuckDB gave no statistics for ' || filename))::INTEGER`;
+    await this.workers.each(message, batches, async (db, { query, spent }) => {
+      // These encodings are the quickest to write and read once, and only DuckDB has to read them.
+      const written = await db.rows<Shard>(`
+        WITH written AS (
+          COPY (${query} ORDER BY hpcnb_slice) TO ${literal(join(this.folder, String(this.batches++)))}
+          (FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 0,
+            ROW_GROUP_SIZE ${Math.ceil(this.batchRows / FAN_OUT)}, ROW_GROUPS_PER_FILE 1, RETURN_STATS))
+        SELECT filename AS path, count AS "rows", ${bound('min')} AS first, ${bound('max')} AS last FROM written WHERE count > 0`);
+      shards.push(...written);
+      await Promise.all(spent.map(({ path }) => rm(path)));
+    });
+    return shards;
   }
 }
 
-type Statistics = { key: string; value: { key: string; value: string }[] }[];
+/** How many times over the samples would be read if each slice took its own from these shards. */
+function timesRead(shards: Shard[]): number {
+  const total = (weight: (shard: Shard) => number): number =>
+    shards.reduce((sum, shard) => sum + shard.rows * weight(shard), 0);
+  return total(({ first, last }) => last - first + 1) / total(() => 1);
+}
 
 function read(shards: Shard[]): string {
   return readFiles(shards.map(({ path }) => path));

@@ -10,7 +10,7 @@ const WORKERS_PART_OF_MEMORY = 0.75;
 
 /** The bytes of samples that a worker can sort without spilling. */
 export function sortableBytes({ memory }: Limits): number {
-  return 0.45 * Math.min(WORKER_BYTES, memory * WORKERS_PART_OF_MEMORY);
+  return 0.66 * Math.min(WORKER_BYTES, memory * WORKERS_PART_OF_MEMORY);
 }
 
 /**
@@ -36,8 +36,10 @@ export class Workers {
         const connection = await database.connect();
         connections.push(connection);
         // Joins run as written, with the samples streaming past the small side. Files are read once or twice each.
+        // The block allocator keeps one sort's memory for the next, which spares the system from handing it out again.
         await connection.use({}, (own) =>
-          own.run(`SET disabled_optimizers = 'join_order, build_side_probe_side'; SET async_threads = 0;
+          own.run(`SET disabled_optimizers = 'join_order, build_side_probe_side'; SET async_threads = 0; SET read_ahead_depth = 0;
+            SET block_allocator_memory = '${Math.round(sortableBytes(limits) / 1e6)}MB';
             SET parquet_metadata_cache = false; SET enable_progress_bar = false`),
         );
       }

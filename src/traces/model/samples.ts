@@ -50,14 +50,12 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     const { input, types } = first.table;
     if (input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase()))) return { columns, notes: [] };
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
-    // An infinite time joins no job, and has no place in a period of samples.
-    const finite = (query: string): string => (first.schema ? query : `FROM (${query}) WHERE isfinite("timestamp")`);
     return {
       columns,
       notes: [],
       files: {
         paths: input.files,
-        select: (paths) => finite(select(first, readParquet(input, paths), ...places)),
+        select: (paths) => select(first, readParquet(input, paths), ...places),
         mapping: { path: input.path, files: input.files, types, columns: mapped(first) },
       },
     };

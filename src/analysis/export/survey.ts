@@ -1,0 +1,92 @@
+import type { Runner } from '../../engine/runner';
+import { inSlice, slicesByNode, type Slice, type NodeSamples } from './slices';
+
+/** Samples that stay in Parquet files. */
+export interface SampleFiles {
+  paths: string[];
+  /** A query for the samples in some of the files, with their places as `hpcnb_file` (an index) and `hpcnb_row`. */
+  select(paths: string[]): string;
+}
+
+export interface FileContents {
+  path: string;
+  /** Up to its last usable sample. */
+  rows: number;
+  /** In microseconds since 1970. */
+  earliest: number;
+  latest: number;
+}
+
+/** A reader decodes whole row groups, which have about this many rows. */
+export const ROW_GROUP = 122_880;
+/** Opening a file costs about as much as reading this many rows. */
+const OPENING_COST = 5000;
+/** Regrouping costs about as much as reading the samples this many times. */
+const REGROUPING_COST = 8;
+
+/** Where each node's samples are, from one pass over the nodes and times. */
+export class Survey {
+  private constructor(
+    private readonly db: Runner,
+    private readonly files: SampleFiles,
+  ) {}
+
+  static async take(db: Runner, files: SampleFiles): Promise<Survey> {
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.survey AS
+      SELECT *, max(high) OVER (PARTITION BY file) + 1 AS size FROM (
+        SELECT node, hpcnb_file AS file, count(*) AS "rows", min(hpcnb_row) AS low, max(hpcnb_row) AS high,
+          epoch_us(min(timestamp)) AS earliest, epoch_us(max(timestamp)) AS latest
+        FROM (${files.select(files.paths)}) WHERE node IS NOT NULL AND isfinite(timestamp) GROUP BY node, hpcnb_file)`);
+    return new Survey(db, files);
+  }
+
+  /** The nodes that have both samples and jobs, in order. */
+  nodes(): Promise<NodeSamples[]> {
+    return this.db.rows(`
+      WITH sampled AS (
+        SELECT node, sum("rows") AS "rows", min(earliest) AS since, max(latest) + 1 AS until,
+          bool_and("rows" = high + 1 - low) AS together, arg_min(follows, earliest) AS follows
+        FROM (
+          SELECT *, coalesce((file, low - 1) = lag((file, high)) OVER listed OR (low = 0 AND lag(high + 1 = size) OVER listed), false) AS follows
+          FROM hpcnb.survey WINDOW listed AS (ORDER BY node, earliest))
+        GROUP BY node)
+      SELECT sampled.*, "rows" * least(1, greatest(0.25, held / (until - since))) AS busy FROM sampled JOIN (
+        SELECT node, sum(greatest(0, least(epoch_us(until_time), until) - greatest(epoch_us(from_time), since))) AS held
+        FROM hpcnb.spans JOIN sampled USING (node) GROUP BY node) USING (node)
+      ORDER BY node`);
+  }
+
+  /** The files that hold samples, earliest first. */
+  async contents(): Promise<FileContents[]> {
+    const rows = await this.db.rows<Omit<FileContents, 'path'> & { file: number }>(`
+      SELECT file, max(size) AS "rows", min(earliest) AS earliest, max(latest) AS latest FROM hpcnb.survey GROUP BY file ORDER BY 3, 1`);
+    return rows.map(({ file, ...rest }) => ({ path: this.files.paths[file] ?? '', ...rest }));
+  }
+
+  /** A query for each slice's samples; undefined if they are so scattered that regrouping is cheaper. */
+  async readings(slices: Slice[]): Promise<string[] | undefined> {
+    const extents = `
+      SELECT slice, file, min(low) AS low, max(high) AS high, any_value(size) AS size, min(node) AS first, min(earliest) AS earliest
+      FROM hpcnb.survey JOIN ${slicesByNode(slices, 'hpcnb.survey')} USING (node)
+      WHERE survey.earliest < until AND latest >= since GROUP BY slice, file`;
+    if (slices.length > REGROUPING_COST) {
+      const { reads } = await this.db.row<{ reads: number }>(`
+        SELECT sum(least(size, high - low + ${ROW_GROUP}) + ${OPENING_COST}) / (SELECT sum("rows") FROM hpcnb.survey) AS reads FROM (${extents})`);
+      if (reads > REGROUPING_COST) return undefined;
+    }
+    const found = await this.db.rows<{ slice: number; files: number[]; low: number; high: number }>(`
+      SELECT slice, list(file ORDER BY first, earliest, file) AS files, min(low) AS low, max(high) AS high
+      FROM (${extents}) GROUP BY slice`);
+    const bySlice = new Map(found.map((extent) => [extent.slice, extent]));
+    return slices.map((slice, index) => {
+      const { files, low, high } = bySlice.get(index) ?? { files: [0], low: 0, high: -1 };
+      const query = this.files.select(files.map((file) => this.files.paths[file] ?? ''));
+      // Row numbers let the reader skip row groups even in a file without statistics.
+      return `SELECT * EXCLUDE (hpcnb_file, hpcnb_row) FROM (${query}) WHERE ${inSlice(slice)} AND hpcnb_row BETWEEN ${low} AND ${high}`;
+    });
+  }
+
+  discard(): Promise<void> {
+    return this.db.run('DROP TABLE hpcnb.survey');
+  }
+}
