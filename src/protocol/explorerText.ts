@@ -27,7 +27,3 @@ export function durationText(milliseconds: number): string {
 export function metricText({ name, unit }: Metric): string {
   return unit ? `${name} (${unit})` : name;
 }
-
-export function countText(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}

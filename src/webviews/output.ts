@@ -4,6 +4,7 @@ import type { ExplorerApi } from '../protocol/explorer';
 import type { Output, OutputApi } from '../protocol/outputs';
 import type { TableApi } from '../protocol/table';
 import { mountChart } from './chart/chart';
+import { adoptStyles, element, fill } from './dom';
 import { mountExplorer } from './explorer/explorer';
 import { mountTable } from './grid/table';
 import css from './output.css';
@@ -18,17 +19,19 @@ export function mountOutput(container: HTMLElement, output: Output, ask?: Ask<Ou
     case 'explorer':
       return mountExplorer(container, output, ask as Ask<ExplorerApi> | undefined);
     case 'note':
-      container.replaceChildren(element('style', css), element('p', output.text, 'hpcnb-note'));
+      fill(container, element('p', { class: 'hpcnb-note' }, output.text));
       break;
-    case 'sql': {
-      const details = element('details', '', 'hpcnb-sql');
-      details.append(element('summary', 'Show the SQL of this step'), element('pre', output.text));
-      container.replaceChildren(element('style', css), details);
-    }
+    case 'sql':
+      fill(
+        container,
+        element(
+          'details',
+          { class: 'hpcnb-sql' },
+          element('summary', {}, 'Show the SQL of this step'),
+          element('pre', {}, output.text),
+        ),
+      );
   }
+  adoptStyles(css);
   return () => container.replaceChildren();
-}
-
-function element(tag: string, textContent: string, className = ''): HTMLElement {
-  return Object.assign(document.createElement(tag), { textContent, className });
 }

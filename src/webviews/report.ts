@@ -1,8 +1,9 @@
 import type { Output } from '../protocol/outputs';
+import { adoptStyles } from './dom';
 import { mountOutput } from './output';
 import css from './report.css';
 
-document.head.append(Object.assign(document.createElement('style'), { textContent: css }));
+adoptStyles(css);
 for (const container of document.querySelectorAll<HTMLElement>('[data-output]')) {
   mountOutput(container, JSON.parse(container.dataset.output ?? '') as Output);
 }

@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { TimeRange } from '../../protocol/chart';
 import type { ExplorerView, JobDetail, JobLink, Metric, NodeDetail } from '../../protocol/explorer';
-import { countText } from '../../protocol/explorerText';
+import { counted } from '../../protocol/counted';
 import { contains } from '../join/match';
 import { SECOND, timestamp } from './grid';
 import { historyRecipe, MOST_HISTORY_BARS, type History } from './history';
@@ -53,9 +53,7 @@ export class Details {
       notes.push('The figure has the part of the job that the telemetry spans.');
     if (nodes.length > MOST.drawnNodes) {
       const listed = nodes.length > MOST.listedNodes ? `, and the table the first ${MOST.listedNodes}` : '';
-      notes.push(
-        `The figure has the first ${MOST.drawnNodes} of the job's ${countText(nodes.length, 'node')}${listed}.`,
-      );
+      notes.push(`The figure has the first ${MOST.drawnNodes} of the job's ${counted(nodes.length, 'node')}${listed}.`);
     }
     const figure = await drawFigure(db, chart, compile);
     return { ...detail, nodes: await this.nodesOfJob(run, nodes.slice(0, MOST.listedNodes), time), figure, notes };
@@ -83,7 +81,7 @@ export class Details {
     const total = jobs[0]?.total ?? 0;
     const listed = total > jobs.length ? `; the first ${jobs.length} are listed` : '';
     const notes = [
-      `The dashed lines mark the time on the map, in which the node had ${countText(total, 'job')}${listed}.`,
+      `The dashed lines mark the time on the map, in which the node had ${counted(total, 'job')}${listed}.`,
     ];
     notes.push(...(await this.barNotes()));
     return { kind: 'node', node, record: record.slice(1), jobs, figure: await drawFigure(db, chart, compile), notes };
@@ -141,7 +139,7 @@ export class Details {
     if (this.survey.states.length === 0) return [];
     const { count } = await this.db.row<{ count: number }>('SELECT count(*) AS count FROM explored_jobs');
     return count > MOST_HISTORY_BARS
-      ? [`The figure has the longest ${MOST_HISTORY_BARS.toLocaleString('en')} of ${countText(count, 'allocation')}.`]
+      ? [`The figure has the longest ${MOST_HISTORY_BARS.toLocaleString('en')} of ${counted(count, 'allocation')}.`]
       : [];
   }
 

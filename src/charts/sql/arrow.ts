@@ -20,6 +20,15 @@ export async function encodeRows(db: Runner, relation: Relation): Promise<string
     return [name, vectorFromArray(values, repeats ? new Dictionary(type, new Int16()) : type)] as const;
   });
   // A count reads no column, and a table without one has no rows.
-  const table = new Table(vectors.length ? Object.fromEntries(vectors) : { '': vectorFromArray(places.map(() => true), new Bool()) });
+  const table = new Table(
+    vectors.length
+      ? Object.fromEntries(vectors)
+      : {
+          '': vectorFromArray(
+            places.map(() => true),
+            new Bool(),
+          ),
+        },
+  );
   return Buffer.from(tableToIPC(table)).toString('base64');
 }

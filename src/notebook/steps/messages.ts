@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Exported } from '../../analysis/export/export';
+import { counted } from '../../protocol/counted';
 import type { NoteOutput } from '../../protocol/outputs';
 import type { LoadOptions, Trace } from '../../traces/load';
 import { DEMO } from '../demo';
@@ -23,6 +24,6 @@ export function exportNote({ rows, parts, bytes, resumed, path }: Exported & { p
   const earlier = resumed > 0 ? ` ${resumed} of them had been finished by an interrupted export.` : '';
   return {
     kind: 'note',
-    text: `Wrote ${rows.toLocaleString('en')} rows (${size} MB) to ${path}, in ${parts} ${parts === 1 ? 'part' : 'parts'}.${earlier}`,
+    text: `Wrote ${counted(rows, 'row')} (${size} MB) to ${path}, in ${counted(parts, 'part')}.${earlier}`,
   };
 }

@@ -1,7 +1,7 @@
 import type { Ask } from '../../protocol/channel';
 import type { ChartApi, ChartOutput, TimeRange } from '../../protocol/chart';
 import styles from './chart.css';
-import { element } from './element';
+import { button as makeButton, element } from '../dom';
 import { Picture } from './picture';
 import { onThemeChange, themeOf } from './theme';
 import { Tooltip } from './tooltip';
@@ -17,9 +17,9 @@ export function mountChart(container: HTMLElement, output: ChartOutput, ask?: As
 const MARGINS = 70;
 
 class ChartView {
-  private readonly plot = element('div', { className: 'hpcnb-chart-plot' });
-  private readonly controls = element('div', { className: 'hpcnb-chart-controls' });
-  private readonly status = element('span', { className: 'hpcnb-chart-status', role: 'status' });
+  private readonly plot = element('div', { class: 'hpcnb-chart-plot' });
+  private readonly controls = element('div', { class: 'hpcnb-chart-controls' });
+  private readonly status = element('span', { class: 'hpcnb-chart-status', role: 'status' });
   private readonly tooltip = new Tooltip(this.plot);
   private readonly root: HTMLElement;
   private readonly life = new AbortController();
@@ -37,11 +37,11 @@ class ChartView {
   ) {
     this.root = element(
       'div',
-      { className: 'hpcnb-chart' },
-      element('style', { textContent: styles }),
-      element('div', { className: 'hpcnb-chart-scroller' }, this.plot),
+      { class: 'hpcnb-chart' },
+      element('style', {}, styles),
+      element('div', { class: 'hpcnb-chart-scroller' }, this.plot),
       this.controls,
-      element('div', { className: 'hpcnb-chart-bar' }, ...this.buttons(), this.status),
+      element('div', { class: 'hpcnb-chart-bar' }, ...this.buttons(), this.status),
       this.tooltip.box,
     );
     container.append(this.root);
@@ -72,7 +72,7 @@ class ChartView {
 
   private buttons(): HTMLElement[] {
     const button = (textContent: string, title: string, onclick: () => void): HTMLElement =>
-      element('button', { textContent, title, ariaLabel: title, onclick });
+      makeButton(textContent, onclick, { title, 'aria-label': title });
     const adjust = (factor: number, shift?: number) => (): void => {
       const range = this.picture && adjusted(this.picture, factor, shift);
       if (range) this.zoomTo(range);

@@ -1,5 +1,5 @@
 import type { View } from 'vega';
-import { element } from './element';
+import { element } from '../dom';
 import { contains, isPath, marksOf, pointOf, type Item, type Point } from './scene';
 
 /** How near, in pixels, the pointer must be to a point of a line. */
@@ -8,7 +8,7 @@ const OFFSET = 14;
 
 /** Shows the values under the pointer, as text. */
 export class Tooltip {
-  readonly box = element('div', { className: 'hpcnb-chart-tooltip', role: 'tooltip', hidden: true });
+  readonly box = element('div', { class: 'hpcnb-chart-tooltip', role: 'tooltip', hidden: true });
 
   constructor(private readonly plot: HTMLElement) {
     plot.addEventListener('pointerleave', () => (this.box.hidden = true));
@@ -35,7 +35,7 @@ export class Tooltip {
     box.hidden = content === undefined || content === null;
     if (box.hidden) return;
     const rows = typeof content === 'object' ? Object.entries(content as object) : [['', content]];
-    box.replaceChildren(...rows.flat().map((text) => element('span', { textContent: String(text) })));
+    box.replaceChildren(...rows.flat().map((text) => element('span', {}, String(text))));
     // It stays within the chart, since a notebook clips what leaves an output.
     const frame = (box.offsetParent as HTMLElement).getBoundingClientRect();
     const place = (at: number, size: number, room: number): string =>

@@ -1,5 +1,5 @@
 import type { TimeRange } from '../../protocol/chart';
-import { element } from './element';
+import { element } from '../dom';
 import type { Picture } from './picture';
 import { contains, marksOf, pointOf, type Placed } from './scene';
 
@@ -45,7 +45,7 @@ export function dragToZoom(
     const start = pointOf(down, plot);
     const target = picture && down.button === 0 && timePlots(picture).find((placed) => contains(placed, start));
     if (!target) return;
-    const brush = plot.appendChild(element('div', { className: 'hpcnb-chart-brush' }));
+    const brush = plot.appendChild(element('div', { class: 'hpcnb-chart-brush' }));
     const drag = new AbortController();
     const { signal } = drag;
     signal.addEventListener('abort', () => brush.remove());

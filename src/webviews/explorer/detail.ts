@@ -2,7 +2,7 @@ import type { View } from 'vega';
 import type { TimeRange } from '../../protocol/chart';
 import type { JobDetail, JobEnergy, NodeDetail, Subject } from '../../protocol/explorer';
 import { Tooltip } from '../chart/tooltip';
-import { button, element, fill } from '../grid/dom';
+import { button, element, fill } from '../dom';
 import { facts, jobFigures, jobTable, nodeTable } from './detailParts';
 import { runFigure, showFigure } from './figure';
 import type { Point } from './plot';

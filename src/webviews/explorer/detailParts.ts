@@ -1,6 +1,7 @@
 import type { JobDetail, JobEnergy, JobLink, NodeDetail, Subject } from '../../protocol/explorer';
-import { countText, durationText, timeText } from '../../protocol/explorerText';
-import { button, element } from '../grid/dom';
+import { counted } from '../../protocol/counted';
+import { durationText, timeText } from '../../protocol/explorerText';
+import { button, element } from '../dom';
 import { numberText } from './numbers';
 
 export type Open = (subject: Subject) => void;
@@ -49,7 +50,7 @@ export function nodeTable({ nodes, metrics }: JobDetail, open: Open): HTMLElemen
         'span',
         {},
         ...others,
-        more > 0 && `and ${countText(more, 'other')}`,
+        more > 0 && `and ${counted(more, 'other')}`,
         neighbourCount === 0 && 'no other job',
       ),
     ];

@@ -8,10 +8,11 @@ import {
   type Frame,
   type Subject,
 } from '../../protocol/explorer';
-import { countText, durationText, timeText } from '../../protocol/explorerText';
+import { counted } from '../../protocol/counted';
+import { durationText, timeText } from '../../protocol/explorerText';
 import chartCss from '../chart/chart.css';
 import { Tooltip } from '../chart/tooltip';
-import { adoptStyles, element, fill } from '../grid/dom';
+import { adoptStyles, element, fill } from '../dom';
 import { DetailPanel } from './detail';
 import css from './explorer.css';
 import { watchLook } from './figure';
@@ -196,8 +197,8 @@ function statusOf({ view, grid, nodeCount, jobCount, hasBars, cells, states }: F
   const cell = `${durationText(grid.step)}${grid.nodesPerRow > 1 ? ` of ${grid.nodesPerRow} nodes` : ''}`;
   return [
     view.time.map(timeText).join(' to '),
-    `${shown < nodeCount ? `${shown.toLocaleString('en')} of ` : ''}${countText(nodeCount, 'node')}`,
-    states.length > 0 && `${countText(jobCount, 'job')}${hasBars || jobCount === 0 ? '' : ' (bars when zoomed in)'}`,
+    `${shown < nodeCount ? `${shown.toLocaleString('en')} of ` : ''}${counted(nodeCount, 'node')}`,
+    states.length > 0 && `${counted(jobCount, 'job')}${hasBars || jobCount === 0 ? '' : ' (bars when zoomed in)'}`,
     cells.length > 0 && `a cell is the ${view.metric === null ? 'main state' : 'mean'} over ${cell}`,
   ]
     .filter(Boolean)

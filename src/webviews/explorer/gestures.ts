@@ -1,5 +1,5 @@
 import { SHORTEST } from '../../protocol/explorer';
-import { clamp, element } from '../grid/dom';
+import { clamp, element } from '../dom';
 import type { Plot, Point, Sight } from './plot';
 import { part, scaled, shifted } from './sight';
 

@@ -2,7 +2,7 @@ import type { View } from 'vega';
 import { SIGNALS, type TimeRange } from '../../protocol/chart';
 import { PARTS, TENTHS, type Frame, type NodeRange } from '../../protocol/explorer';
 import { marksOf } from '../chart/scene';
-import { clamp, element } from '../grid/dom';
+import { clamp, element } from '../dom';
 import { runFigure, showFigure } from './figure';
 
 /** The part of the map that is in sight. Places can be fractions while it moves. */

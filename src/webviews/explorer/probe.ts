@@ -1,6 +1,7 @@
 import type { TimeRange } from '../../protocol/chart';
 import type { Bar, Choices, Frame, NodeRange, Subject } from '../../protocol/explorer';
-import { countText, durationText, timeText } from '../../protocol/explorerText';
+import { counted } from '../../protocol/counted';
+import { durationText, timeText } from '../../protocol/explorerText';
 import { numberText } from './numbers';
 import type { Point } from './plot';
 import { at } from './sight';
@@ -76,6 +77,6 @@ function stripFacts(frame: Frame, time: number): Facts {
   const [power] = then<{ kw: number; nodes: number }>('explored_power');
   return {
     ...Object.fromEntries(states.map(({ state, allocated }) => [state, numberText(allocated)])),
-    ...(power && { power: `${numberText(power.kw, 'kW')} from ${countText(power.nodes, 'node')}` }),
+    ...(power && { power: `${numberText(power.kw, 'kW')} from ${counted(power.nodes, 'node')}` }),
   };
 }

@@ -1,4 +1,4 @@
-import { clamp } from '../grid/dom';
+import { clamp } from '../dom';
 
 type Range = [number, number];
 

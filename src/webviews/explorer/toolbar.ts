@@ -1,6 +1,6 @@
 import { FILTERS, type Choices, type ExplorerView } from '../../protocol/explorer';
 import { metricText } from '../../protocol/explorerText';
-import { button, element, onEnter } from '../grid/dom';
+import { button, element, onEnter } from '../dom';
 import type { Sight } from './plot';
 
 export interface Controls {

@@ -1,6 +1,6 @@
 import type { ExportFormat } from '../../protocol/table';
 import type { Cell } from '../../protocol/tableRows';
-import { counted } from './dom';
+import { counted } from '../../protocol/counted';
 import type { Grid } from './grid';
 import { HEADER } from './selection';
 

@@ -1,4 +1,4 @@
-import { button, element, fill } from './dom';
+import { button, element, fill } from '../dom';
 
 /** Quick work should not make the status flicker. */
 const QUIET_MS = 250;

@@ -1,4 +1,5 @@
-import { button, counted, element, fill, onEnter } from './dom';
+import { counted } from '../../protocol/counted';
+import { button, element, fill, onEnter } from '../dom';
 import type { Grid } from './grid';
 import type { PanelContent } from './panel';
 

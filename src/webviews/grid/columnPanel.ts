@@ -1,5 +1,6 @@
 import type { ColumnSummary, Filter } from '../../protocol/table';
-import { button, counted, element, fill, onEnter, setAttributes } from './dom';
+import { counted } from '../../protocol/counted';
+import { button, element, fill, onEnter, setAttributes } from '../dom';
 import type { Grid } from './grid';
 import type { PanelContent } from './panel';
 import { histogram, share } from './summaries';

@@ -1,6 +1,6 @@
 import type { TableColumn } from '../../protocol/table';
 import type { Cell } from '../../protocol/tableRows';
-import { clamp } from './dom';
+import { clamp } from '../dom';
 
 /** What a user has done to the columns. */
 export interface ColumnChoices {

@@ -11,7 +11,7 @@ import {
 import { Activity } from './activity';
 import { Columns, type ColumnChoices } from './columns';
 import controlsCss from './controls.css';
-import { adoptStyles, clamp, element } from './dom';
+import { adoptStyles, clamp, element } from '../dom';
 import gridCss from './grid.css';
 import { listenToKeys } from './keys';
 import { Panel } from './panel';

@@ -1,4 +1,4 @@
-import { element, fill, setAttributes } from './dom';
+import { element, fill, setAttributes } from '../dom';
 import type { Grid } from './grid';
 import { briefSummary } from './summaries';
 

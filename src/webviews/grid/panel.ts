@@ -1,7 +1,7 @@
 import { copySelection, exportView } from './actions';
 import { columnList } from './columnList';
 import { columnPanel } from './columnPanel';
-import { button, element, fill } from './dom';
+import { button, element, fill } from '../dom';
 import type { Grid } from './grid';
 import { valuePanel } from './valuePanel';
 

@@ -1,5 +1,5 @@
 import { selectColumns } from './actions';
-import { clamp } from './dom';
+import { clamp } from '../dom';
 import type { Grid } from './grid';
 import { HEADER, type Spot } from './selection';
 

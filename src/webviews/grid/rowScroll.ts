@@ -1,4 +1,4 @@
-import { clamp } from './dom';
+import { clamp } from '../dom';
 
 /** Browsers cut elements off at some 17 to 33 million pixels, and at fewer when zoomed in. */
 const MAX_HEIGHT = 4_000_000;

@@ -1,5 +1,5 @@
 import { Virtualizer, elementScroll, observeElementOffset, observeElementRect } from '@tanstack/virtual-core';
-import { element, keyedChildren, setAttributes } from './dom';
+import { element, keyedChildren, setAttributes } from '../dom';
 import type { Grid } from './grid';
 import { createHeader, updateHeader } from './header';
 import { RowScroll } from './rowScroll';

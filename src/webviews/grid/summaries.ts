@@ -1,5 +1,6 @@
 import type { ColumnSummary } from '../../protocol/table';
-import { counted, element } from './dom';
+import { counted } from '../../protocol/counted';
+import { element } from '../dom';
 
 /** So that columns which only fly past are not summarised, and rows come first. */
 const SETTLE_MS = 250;

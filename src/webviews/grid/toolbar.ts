@@ -1,6 +1,7 @@
 import { isFiltered, type Filter, type View } from '../../protocol/table';
 import { find, goToRow } from './actions';
-import { button, counted, element, fill, onEnter, setAttributes } from './dom';
+import { counted } from '../../protocol/counted';
+import { button, element, fill, onEnter, setAttributes } from '../dom';
 import type { Grid } from './grid';
 import { TESTS } from './columnPanel';
 

@@ -1,6 +1,7 @@
 import type { Cell } from '../../protocol/tableRows';
 import { copySelection, wholeValue } from './actions';
-import { button, counted, element, fill } from './dom';
+import { counted } from '../../protocol/counted';
+import { button, element, fill } from '../dom';
 import type { Grid } from './grid';
 import { outline } from './outline';
 import type { PanelContent } from './panel';

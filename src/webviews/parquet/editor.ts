@@ -3,7 +3,8 @@ import { LAYOUT_SECTIONS, type LayoutSection, type OpenedParquet, type ParquetAp
 import type { TableApi, TableOutput } from '../../protocol/table';
 import { Activity } from '../grid/activity';
 import controlsCss from '../grid/controls.css';
-import { adoptStyles, button, counted, element, fill } from '../grid/dom';
+import { counted } from '../../protocol/counted';
+import { adoptStyles, button, element, fill } from '../dom';
 import { Grid, type GridOptions, type GridState } from '../grid/grid';
 import css from './editor.css';
 import { SqlPane } from './sqlPane';

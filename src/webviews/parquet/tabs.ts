@@ -1,4 +1,4 @@
-import { button, element, setAttributes } from '../grid/dom';
+import { button, element, setAttributes } from '../dom';
 
 /** A row of tabs over a stack of panes. A pane that is not shown keeps its size, and so its scroll position. */
 export class Tabs<Name extends string> {

@@ -1,7 +1,8 @@
 import type { Ask } from '../../protocol/channel';
 import type { ParquetApi, TraceFacts } from '../../protocol/parquet';
 import type { Activity } from '../grid/activity';
-import { button, counted, element, fill } from '../grid/dom';
+import { counted } from '../../protocol/counted';
+import { button, element, fill } from '../dom';
 
 /** Says which trace a file is. Its extent and the offer of a join follow as they are found. */
 export function traceLine(format: string, ask: Ask<ParquetApi>, activity: Activity, signal: AbortSignal): HTMLElement {

@@ -76,11 +76,6 @@ export function keyedChildren<Key extends string | number>(
   return [...children.values()];
 }
 
-/** As in "1,024 rows". */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function clamp(value: number, low: number, high: number): number {
   return Math.max(low, Math.min(high, value));
 }
