@@ -72,8 +72,7 @@ export class DeferredParts {
     await this.bypass(async () => {
       await part.fill(db);
       // A rollback would empty the table again, so a fill inside the user's transaction serves one statement.
-      const transaction = async (): Promise<number> => (await db.row<{ id: number }>('SELECT txid_current() AS id')).id;
-      part.filled = (await transaction()) !== (await transaction());
+      part.filled = !(await db.inTransaction());
     });
   }
 

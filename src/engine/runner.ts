@@ -56,12 +56,14 @@ export class Runner {
 
   /** A small result to plan with. Integers become numbers, so values meant for users go another way. */
   rows<Row>(sql: string): Promise<Row[]> {
-    // Not through `stream`, which binds a query over files twice.
+    return this.whole(sql, async (result) => (await result.getRowObjectsJS()).map((row) => withNumbers(row) as Row));
+  }
+
+  /** Computes all of a small result for `read`. That binds the query once, where `stream` binds it twice. */
+  whole<T>(sql: string, read: (result: DuckDBResult) => Promise<T>): Promise<T> {
     return this.execute(sql, async () => {
       const result = await this.connection.native.run(sql);
-      const rows = await result.getRowObjectsJS();
-      result.closeSync();
-      return rows.map((row) => withNumbers(row) as Row);
+      return read(result).finally(() => result.closeSync());
     });
   }
 
@@ -93,6 +95,12 @@ export class Runner {
   /** Runs `work` on a connection of its own, which sees this one's tables but not its temporary ones or variables. */
   fork<T>(work: (db: Runner) => Promise<T>, signal = this.task.signal): Promise<T> {
     return this.database.aside({ signal, onSql: this.task.onSql }, work);
+  }
+
+  /** Whether the user has begun a transaction. Outside one, each statement gets an id of its own. */
+  inTransaction(): Promise<boolean> {
+    const id = async (): Promise<number> => (await this.row<{ id: number }>('SELECT txid_current() AS id')).id;
+    return this.connection.deferred.bypass(async () => (await id()) === (await id()));
   }
 
   /** Makes all of `work`'s changes to the catalog, or none. */

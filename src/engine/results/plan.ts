@@ -31,12 +31,6 @@ export async function readPlan(db: Runner, query: string): Promise<Plan> {
   });
 }
 
-/** Outside a transaction, each statement gets an id of its own. */
-export function inTransaction(db: Runner): Promise<boolean> {
-  const id = async (): Promise<number> => (await db.row<{ id: number }>('SELECT txid_current() AS id')).id;
-  return db.connection.deferred.bypass(async () => (await id()) === (await id()));
-}
-
 /** The names and types of a query's columns, for comparing. */
 export async function readShape(db: Runner, query: string): Promise<string> {
   return JSON.stringify(await db.columns(`FROM (${query}\n)`));

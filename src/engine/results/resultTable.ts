@@ -1,7 +1,7 @@
 import { isFiltered, isPlain, PLAIN_VIEW, type TableColumn, type View } from '../../protocol/table';
 import type { Connection } from '../connection';
 import type { Runner } from '../runner';
-import { inTransaction, readPlan, readShape, type Plan } from './plan';
+import { readPlan, readShape, type Plan } from './plan';
 import { shareZone, takeSnapshot, type Snapshot } from './snapshot';
 import { slot, type Range, type Relation, type Table, type Window } from './table';
 import { orderClause, viewKey, whereClause } from './view';
@@ -121,7 +121,7 @@ export class ResultTable implements Table {
   private rerun<T>(origin: Origin, signal: AbortSignal, work: (db: Runner, origin: Origin) => Promise<T>): Promise<T> {
     return origin.connection.use({ signal }, async (db) => {
       // A statement that fails or is stopped would take the user's transaction with it.
-      if (await inTransaction(db)) throw new Error('This needs the query to run again. COMMIT or ROLLBACK first.');
+      if (await db.inTransaction()) throw new Error('This needs the query to run again. COMMIT or ROLLBACK first.');
       if ((await readShape(db, origin.query)) !== origin.shape) {
         throw new Error('The tables behind this result have changed. Run the cell again.');
       }

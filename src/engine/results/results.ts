@@ -16,6 +16,7 @@ import type { Table } from './table';
 const SELECT = 1;
 /** A result up to this size is always kept whole. */
 const FEW_CELLS = 250_000;
+const QUICK_MS = 400;
 const MOST_CELLS = 20_000_000;
 const MOST_EXTRA_MS = 1000;
 
@@ -94,14 +95,14 @@ function canRunAgain(result: DuckDBResult, tokens: { text: string }[]): boolean 
   return Number(result.statementType) === SELECT && !tokens.some(({ text }) => /^(PRAGMA|nextval)$/i.test(text));
 }
 
-/** Reads on for half as long as the first rows took: the more a query costs, the more of it is worth keeping. */
+/** If the first rows were slow, reads on for half as long again: the more a query costs, the more of it is worth keeping. */
 function budget(began: number, width: number): (rows: number) => boolean {
   let deadline: number | undefined;
   return (rows) => {
     if (rows === 0) return false;
     const now = performance.now();
-    deadline ??= now + Math.min(MOST_EXTRA_MS, (now - began) / 2);
+    deadline ??= now + Math.min(MOST_EXTRA_MS, Math.max(0, now - began - QUICK_MS) / 2);
     const cells = rows * width;
-    return rows > PAGE_ROWS && cells > FEW_CELLS && (now > deadline || cells > MOST_CELLS);
+    return rows > PAGE_ROWS && cells > FEW_CELLS && (now >= deadline || cells > MOST_CELLS);
   };
 }

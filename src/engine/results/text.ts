@@ -70,7 +70,7 @@ function field(exact: string, mayNeedQuotes: boolean, { separator, spreadsheet }
 
 /** The columns of a query that selects only text. It is read as bytes: DuckDB's client drops a leading byte order mark. */
 export function readText(db: Runner, query: string): Promise<(string | null)[][]> {
-  return db.stream(`SELECT encode(COLUMNS(*)) FROM (${query})`, async (result) => {
+  return db.whole(`SELECT encode(COLUMNS(*)) FROM (${query})`, async (result) => {
     const columns = (await result.getColumns()) as (DuckDBBlobValue | null)[][];
     return Array.from({ length: result.columnCount }, (_, index) =>
       (columns[index] ?? []).map((blob) => blob && decoder.decode(blob.bytes)),
