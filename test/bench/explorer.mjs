@@ -1,34 +1,28 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import { basename, join, resolve } from 'node:path';
-import { bundleHosts } from '../../.tools/bundle.mjs';
-import { root } from '../../.tools/paths.mjs';
 import { launchBrowser } from '../support/browser.mjs';
-import { median } from './measure.mjs';
 import { drag, mapPoints, settled, showExplorer } from '../support/explorer.mjs';
+import { check, median } from './measure.mjs';
+import { withSession } from './session.mjs';
 
-/**
- * Times the explorer on a trace, from a gesture in Chromium until its answer is drawn.
- * Gives the seconds of the first draw, and of each gesture by name.
- */
-export async function benchExplorer(folder) {
+/** Times the explorer on a trace, from a gesture in Chromium until its answer is drawn. */
+export async function explorer(folder, target) {
+  console.log(`The explorer, ${folder}`);
   const browser = await launchBrowser();
-  try {
-    return await withSession(folder, async (session) => {
-      const step = async (step) => {
-        const outputs = [];
-        await session.run({ kind: 'yaml step', text: JSON.stringify(step) }, {}, (output) => outputs.push(output));
-        return outputs[0];
-      };
-      await step({ load: resolve(folder) });
-      const start = performance.now();
-      const output = await step({ explore: null });
-      const firstDraw = (performance.now() - start) / 1000;
-      const { page } = await showExplorer(browser, output, session.handlers);
-      return { firstDraw, gestures: await timeGestures(page) };
-    });
-  } finally {
-    await browser.close();
+  const gestures = await withSession(folder, async (session, run) => {
+    await run('yaml step', 'load: .');
+    const start = performance.now();
+    const [output] = await run('yaml step', 'explore:');
+    console.log(`  first draw: ${((performance.now() - start) / 1000).toFixed(2)} s`);
+    return timeGestures((await showExplorer(browser, output, session.handlers)).page);
+  }).finally(() => browser.close());
+  for (const kind of ['zoom', 'pan', 'click']) {
+    const times = gestures.filter(({ name }) => name === kind).map(({ seconds }) => seconds);
+    check(
+      `${kind} (median ${median(times).toFixed(2)} s), worst of ${times.length}`,
+      Math.max(...times),
+      '<=',
+      target,
+      ' s',
+    );
   }
 }
 
@@ -80,30 +74,4 @@ async function timeGestures(page) {
     await time('zoom', press('Time: zoom out'));
   }
   return gestures;
-}
-
-/** The bundle lies within the project, where it finds DuckDB. */
-async function withSession(folder, work) {
-  const bundle = await mkdtemp(join(root, 'node_modules', '.hpcnb-bench-'));
-  try {
-    const { files } = await bundleHosts({ session: 'src/notebook/session.ts' });
-    for (const { path, text } of files) await writeFile(join(bundle, basename(path)), text);
-    const { Session } = createRequire(import.meta.url)(join(bundle, 'session.js'));
-    const session = await Session.open({ folder });
-    return await work(session).finally(() => session.close());
-  } finally {
-    await rm(bundle, { recursive: true });
-  }
-}
-
-if (process.argv[1] === import.meta.filename) {
-  const [folder] = process.argv.slice(2);
-  if (!folder) throw new Error('Usage: node test/bench/explorer.mjs TRACE_FOLDER');
-  const { firstDraw, gestures } = await benchExplorer(folder);
-  console.log(`first draw ${firstDraw.toFixed(2)} s`);
-  for (const kind of ['zoom', 'pan', 'click']) {
-    const times = gestures.filter(({ name }) => name === kind).map(({ seconds }) => seconds);
-    console.log(`${kind.padEnd(5)} median ${median(times).toFixed(2)} s, worst ${Math.max(...times).toFixed(2)} s`);
-    console.log(`      ${times.map((each) => each.toFixed(2)).join(' ')}`);
-  }
 }

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { root } from './measure.mjs';
+import { hpcnb, root } from './measure.mjs';
 
 const programs = resolve(root, '../shared/bench');
 const python = process.env.HPCNB_BENCH_PYTHON ?? 'python3';
@@ -20,6 +20,28 @@ export function lisa(days, layout = 'by-node') {
     [join(programs, 'make-lisa.mjs'), folder, '--days', String(days), '--layout', layout],
     { cwd: root },
   );
+  return folder;
+}
+
+/** The same trace with a hardware table, which the generator does not write. */
+export async function lisaWithHardware(days) {
+  const folder = join(dataFolder, `with-hardware-${days}`);
+  const hardware = join(folder, 'node_hardware_info.parquet');
+  if (existsSync(hardware)) return folder;
+  mkdirSync(folder);
+  for (const table of ['slurm_table_cleaned.parquet', 'prom_table_cleaned.parquet']) {
+    symlinkSync(join(lisa(days), table), join(folder, table));
+  }
+  const like = (node) => `(FROM node_hardware_info WHERE node = '${node}')`;
+  const [command, ...args] = hpcnb(
+    'query',
+    `COPY (
+    SELECT sampled.node, kind.* EXCLUDE (node)
+    FROM (SELECT DISTINCT node, gpu_node FROM '${folder}/prom_table_cleaned.parquet/*.parquet') sampled
+    JOIN (${like('r10n1')} UNION ALL ${like('r28n1')}) kind ON gpu_node = sign(gpu_count)) TO '${hardware}'`,
+    'demo:surf-lisa',
+  );
+  execFileSync(command, args);
   return folder;
 }
 

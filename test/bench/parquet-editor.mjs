@@ -2,24 +2,27 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { gridIn, openParquetFolder } from '../support/gridPage.mjs';
 import { startWorkbench } from '../support/workbench.mjs';
+import { check } from './measure.mjs';
 
 const OPENS = 5;
 const JUMPS = 20;
 
-/**
- * Measures the Parquet editor in a real workbench, on a big folder of parts and on files made here.
- * Gives rows of `{ measure, value, unit, target }`; a row meets its target when its value is no higher.
- */
-export async function benchParquetEditor(folder) {
+/** Measures the Parquet editor in a real workbench, on a big folder of parts and on files made here. */
+export async function parquetEditor(folder) {
+  console.log(`The Parquet editor, ${folder}`);
   const workbench = await startWorkbench();
   try {
     await makeFiles(workbench.folder, resolve(folder));
     await workbench.page.locator('.explorer-folders-view').hover();
     await workbench.page.getByRole('button', { name: 'Refresh Explorer' }).click();
-    return [...(await opening(workbench)), ...(await paging(workbench)), ...(await scrolling(workbench))];
+    for (const part of [opening, paging, scrolling]) {
+      for (const { measure, value, unit, target } of await part(workbench)) {
+        if (target === undefined) console.log(`  ${measure}: ${value} ${unit}`);
+        else check(measure, value, '<=', target, ` ${unit}`);
+      }
+    }
   } finally {
     await workbench.close();
   }
@@ -158,11 +161,4 @@ async function scrolling(workbench) {
     );
   }
   return figures;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  if (!process.argv[2]) throw new Error('Give a folder of Parquet parts.');
-  const figures = await benchParquetEditor(process.argv[2]);
-  console.table(figures);
-  if (figures.some(({ value, target }) => value > target)) process.exitCode = 1;
 }

@@ -32,8 +32,3 @@ export function study(trace) {
   }
   check('all notebooks', total, '<=', 180, ' s');
 }
-
-if (process.argv[1] === import.meta.filename) {
-  if (!process.argv[2]) throw new Error('Usage: node test/bench/study.mjs TRACE_FOLDER');
-  study(process.argv[2]);
-}

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isPerSlot, ROLE_NAMES, ROLES } from '../../../src/traces/roles';
 import { Database } from '../../../src/engine/database';
 import { Runner } from '../../../src/engine/runner';
 import { literal } from '../../../src/engine/sql';
@@ -21,13 +22,10 @@ realDataTest.each([
   expect(layout(table)).toEqual(await db.columns(`FROM ${literal(shared('surf-lisa', path))}`));
 });
 
-test('each role is on one column', () => {
-  expect(sampleTable.columns.filter(({ role }) => role).map(({ name, role }) => [role, name])).toEqual([
-    ['power', 'node_power_usage'],
-    ['cpu', 'node_load1'],
-    ['memory', 'node_memory_Active_bytes'],
-    ['gpu', 'nvidia_gpu_duty_cycle_mean'],
-  ]);
+test.each(ROLE_NAMES)('the role %s is on one column, or one for each GPU slot, in a unit that it takes', (role) => {
+  const columns = sampleTable.columns.filter((column) => column.role === role);
+  expect(columns).toHaveLength(isPerSlot(role) ? 4 : 1);
+  for (const { unit } of columns) expect(ROLES[role]).toHaveProperty([unit]);
 });
 
 function digests(folder) {
