@@ -54,6 +54,16 @@ suite('Notebook files', () => {
     assert.equal(read(uri.fsPath), text);
   });
 
+  test('nor is one that breaks on disk while it is open', async () => {
+    const notebook = await show(writeNotebook(sql('SELECT 1')));
+    const broken = '# Work that came with a pull\n\n```sql cell\nSELECT 2\n';
+    writeFileSync(notebook.uri.fsPath, broken);
+    await vscode.commands.executeCommand('workbench.action.files.revert').then(undefined, () => {});
+    await replaceText(notebook.cellAt(0), 'SELECT 3');
+    await notebook.save().then(undefined, () => {});
+    assert.equal(read(notebook.uri.fsPath), broken);
+  });
+
   test('New Notebook gives one that runs', async () => {
     await vscode.commands.executeCommand('hpcnb.newNotebook');
     const { notebook } = vscode.window.activeNotebookEditor;

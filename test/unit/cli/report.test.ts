@@ -34,7 +34,7 @@ test('an HTML report shows prose, pictures, tables and charts from one file, wit
   page.on('request', (request) => requests.push(request.url()));
   await page.goto(pathToFileURL(report).href);
 
-  await page.getByRole('gridcell', { name: MARKUP }).waitFor();
+  await page.getByRole('cell', { name: MARKUP }).waitFor();
   await page.locator('[data-output] :is(svg.marks, canvas)').first().waitFor();
   expect(await page.locator('h1').textContent()).toBe(`Report ${MARKUP}`);
   expect(await page.locator('img').evaluate((image) => image.naturalWidth)).toBe(7);
