@@ -47,10 +47,10 @@ suite('Notebook files', () => {
   test('a notebook that does not parse names its line, and is not overwritten', async () => {
     const text = `# Title\n\n${sql('SELECT 1')}\n\`\`\`sql cell\nSELECT 2\n`;
     const uri = writeNotebook(text);
-    await assert.rejects(async () => vscode.workspace.openNotebookDocument(uri), /Line 7: this cell is never closed/);
-    await vscode.commands.executeCommand('vscode.open', uri);
-    await vscode.commands.executeCommand('workbench.action.files.save');
-    await vscode.workspace.saveAll();
+    const notebook = await show(uri);
+    assert.match(notebook.cellAt(0).document.getText(), /Line 7: this cell is never closed/);
+    await replaceText(notebook.cellAt(0), 'An edit');
+    await notebook.save().then(undefined, () => {});
     assert.equal(read(uri.fsPath), text);
   });
 
