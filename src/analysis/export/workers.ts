@@ -10,7 +10,7 @@ const WORKERS_PART_OF_MEMORY = 0.75;
 
 /** The bytes of samples that a worker can sort without spilling. */
 export function sortableBytes({ memory }: Limits): number {
-  return 0.55 * Math.min(WORKER_BYTES, memory * WORKERS_PART_OF_MEMORY);
+  return 0.5 * Math.min(WORKER_BYTES, memory * WORKERS_PART_OF_MEMORY);
 }
 
 /**
