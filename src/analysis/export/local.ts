@@ -43,7 +43,7 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
     await survey.discard();
 
     const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
-    await Workers.use(db, async (workers) => {
+    await Workers.use(db, job.layout.columns.length, async (workers) => {
       const regrouping = new Regrouping(db, workers, scratch, budget);
       const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));
       await workers.each('Writing the joined rows', [...wanted.entries()], (own, [place, slice]) =>

@@ -22,8 +22,11 @@ export function lookUpBucket({ bucket }: Join): number {
 
 /** Writes the joined rows of slices, each to its own sorted file. */
 export class PartWriter {
-  /** A way of writing that has put one slice out of order is not tried on the rest. */
-  private firstWay = 0;
+  /**
+   * Rises with each part that came out in order without a sort of the joined rows, and falls with each that did not.
+   * Even ordered samples fail now and then, so only a run of failures ends the attempts.
+   */
+  private credit = 2;
   private shown = false;
 
   private constructor(
@@ -51,21 +54,19 @@ ORDER BY node, from_time
   /** `samples` is a query for the slice's samples. */
   async write(db: Runner, slice: Slice, samples: string, path: string): Promise<void> {
     const draft = `${path}.draft`;
-    // Each is dearer and surer than the one before. Only the last copes with samples that repeat.
-    const ways = [
-      this.lookUp(slice, samples),
-      this.lookUp(slice, samples, 'ORDER BY node, timestamp'),
-      `${this.lookUp(slice, samples)}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`,
-    ];
-    for (const [way, query] of ways.entries()) {
-      if (way < Math.max(this.firstWay, slice.inOrder ? 0 : 1)) continue;
+    const copy = (query: string): Promise<void> => {
       const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, PRESERVE_ORDER true, USE_TMP_FILE false)`;
       if (!this.shown) db.task.onSql?.(`-- The first of the parts\n${sql}`);
       this.shown = true;
-      await db.run(sql);
-      if (way === ways.length - 1 || (await this.isSorted(db, draft))) break;
-      this.firstWay = Math.max(this.firstWay, way + 1);
+      return db.run(sql);
+    };
+    let sorted = false;
+    if (this.credit > 0) {
+      await copy(this.lookUp(slice, samples, slice.inOrder ? '' : 'ORDER BY node, timestamp'));
+      sorted = await this.isSorted(db, draft);
+      this.credit += sorted ? 1 : -1;
     }
+    if (!sorted) await copy(`${this.lookUp(slice, samples)}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`);
     await rename(draft, path);
   }
 

@@ -23,16 +23,18 @@ export class Workers {
     private readonly connections: Connection[],
   ) {}
 
-  static async use(db: Runner, work: (workers: Workers) => Promise<void>): Promise<void> {
+  static async use(db: Runner, columns: number, work: (workers: Workers) => Promise<void>): Promise<void> {
     const { limits, scratch } = db.database;
     const memory = limits.memory * WORKERS_PART_OF_MEMORY;
     // A running statement holds one of Node's pool threads, and file access needs one too.
     const pool = Number(process.env.UV_THREADPOOL_SIZE ?? 4) - 1;
     const count = Math.max(1, Math.min(limits.threads, pool, Math.floor(memory / WORKER_BYTES)));
+    // A sort that outgrows this spills. Reading cannot, and takes a few megabytes a column.
+    const each = Math.min(memory / count, Math.max(WORKER_BYTES, columns * 6e6));
     const connections: Connection[] = [];
     try {
       while (connections.length < count) {
-        const database = await Database.open({ threads: 1, memory: `${Math.round(memory / count / 1e6)}MB`, scratch });
+        const database = await Database.open({ threads: 1, memory: `${Math.round(each / 1e6)}MB`, scratch });
         const connection = await database.connect();
         connections.push(connection);
         // Joins run as written, with the samples streaming past the small side. Files are read once or twice each.
