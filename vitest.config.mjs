@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
+import { viteSchemas } from './.tools/schemas.mjs';
 
 const project = (name, options) => ({
+  plugins: [viteSchemas],
   test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 120_000, hookTimeout: 120_000, ...options },
 });
 

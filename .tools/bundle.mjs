@@ -1,6 +1,7 @@
 import { build, transform } from 'esbuild';
 import { relative, sep } from 'node:path';
 import { dist, readJson, root } from './paths.mjs';
+import { esbuildSchemas } from './schemas.mjs';
 
 const { bin } = readJson('package.json');
 
@@ -11,6 +12,7 @@ const common = {
   write: false,
   metafile: true,
   loader: { '.css': 'text' },
+  plugins: [esbuildSchemas],
   logLevel: 'warning',
 };
 

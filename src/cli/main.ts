@@ -9,6 +9,7 @@ const USAGE = `Join cluster job logs with node telemetry.
   hpcnb run NOTEBOOK [--param NAME=VALUE]... [--html FILE]   run every cell
   hpcnb query SQL [PATH...]                                  the last statement's rows, as CSV
   hpcnb integrate PATH... --out DIR                          the join, as sorted Parquet parts
+  hpcnb export FORMAT PATH... --out DIR                      as hpc-pack, batsim or spark-profile
 
 Each PATH is a file or folder of jobs or samples, or demo:surf-lisa for a synthetic trace.
 
@@ -41,6 +42,7 @@ const COMMANDS: Record<string, Command> = {
   run: { options: ['param', 'html', 'set'], load: () => import('./run') },
   query: { options: ['set'], load: () => import('./query') },
   integrate: { options: ['out', 'set'], load: () => import('./integrate') },
+  export: { options: ['out', 'set'], load: () => import('./export') },
 };
 
 async function main(signal: AbortSignal): Promise<void> {

@@ -38,7 +38,7 @@ export async function withSession(
 export function settingsOf({ set }: Invocation, steps: (keyof Settings)[]): Settings {
   const settings: Settings = { load: {}, join: {}, export: {} };
   const keysOf = (step: keyof Settings): string[] =>
-    Object.keys(OPTIONS[step]).filter((key) => key !== 'paths' && key !== 'to');
+    Object.keys(OPTIONS[step]).filter((key) => !['paths', 'to', 'format'].includes(key));
   for (const [key, value] of pairs('--set', set)) {
     const step = steps.find((each) => keysOf(each).includes(key));
     if (!step)

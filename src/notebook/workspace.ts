@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { version } from '../../package.json';
 import type { Exported } from '../analysis/export/export';
 import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
@@ -39,7 +39,7 @@ export class Workspace {
     for (const each of options.paths)
       paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
     const { trace } = await this.replace(db, async () => {
-      const trace = await loadTrace(db, { ...options, paths });
+      const trace = await loadTrace(db, { ...options, paths, folder: this.folder });
       const origin = JSON.stringify([version, paths, options.power, await fileStates(trace)]);
       return { trace, origin, join: await createJoin(db, joinOptions, trace) };
     });
@@ -53,9 +53,7 @@ export class Workspace {
 
   async export(db: Runner, options: ExportOptions): Promise<Exported & { path: string }> {
     const { trace, join, origin } = this.require('export');
-    const path = this.resolve(options.to);
-    if (trace.inputs.some(({ input }) => input.path === path))
-      throw new Error(`${path} is one of the loaded inputs. Export to another folder.`);
+    const path = this.destination(options.to);
     const missing = ['jobs', 'samples'].find((side) => !trace.sides.includes(side));
     if (missing) throw new Error(`No ${missing} are loaded, so there is no join to export. Load both sides.`);
     const { exportJoin } = await import('../analysis/export/export');
@@ -73,6 +71,19 @@ export class Workspace {
       },
     };
     return { ...(await db.connection.deferred.bypass(() => exportJoin(db, request))), path };
+  }
+
+  /** Writes the trace in another tool's format, and gives notes. */
+  async exportAs(db: Runner, format: string, to: string): Promise<string[]> {
+    const { exportFormat } = await import('./formatExports');
+    return exportFormat(db, this.require('export').trace, format, this.destination(to));
+  }
+
+  private destination(to: string): string {
+    const path = this.resolve(to);
+    if (this.loaded?.trace.inputs.some(({ input }) => `${input.path}${sep}`.startsWith(`${path}${sep}`)))
+      throw new Error(`${path} is one of the loaded inputs, or holds one. Export to another folder.`);
+    return path;
   }
 
   private resolve(path: string): string {

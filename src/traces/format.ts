@@ -1,7 +1,15 @@
 import type { Runner } from '../engine/runner';
-import type { ColumnSchema, TableSchema } from './schema';
+import type { ColumnSchema, TableSchema, TraceSchema } from './schema/types';
 
-/** One table on disk: a text file, or Parquet files that belong together. */
+/** A file or folder, with the options that hold for it. */
+export interface PathOptions {
+  path: string;
+  timezone?: string | undefined;
+  /** The column names of a text file that has no header. */
+  columns?: string[] | undefined;
+}
+
+/** Something to read: a text file, Parquet files that belong together, or whatever a format has claimed. */
 export interface Input {
   /** The file or folder, for messages. */
   path: string;
@@ -22,6 +30,8 @@ export interface TextLayout {
   skip: number;
   /** Whether the header has quotation marks, as when a spreadsheet has saved the file. */
   quotedHeader: boolean;
+  /** Each line is a JSON object, whose keys are the header. */
+  jsonLines?: true;
 }
 
 /** An input that can be queried. */
@@ -38,6 +48,8 @@ export interface Time {
   sql: string;
   /** True on a clock whose zone the file does not name, false in UTC, undefined for a column with no times. */
   local: boolean | undefined;
+  /** Counts from the start of a trace that has no calendar. */
+  elapsed?: boolean;
 }
 
 /** A column of the result, and the SQL that gives it. */
@@ -68,6 +80,15 @@ export interface JobSource extends SourceBase {
   elapsed?: string;
   /** Whether two records with the same id, times and hosts are certainly one run. */
   uniqueIds?: boolean;
+  /** What allocations call a run, if they come from a source of their own. */
+  key?: string;
+}
+
+export interface AllocationSource extends SourceBase {
+  holds: 'allocations';
+  /** `job` is the `key` of a job source. */
+  fields: { job: string; node: string; cores?: string; gpus?: string };
+  times: { start_time: Time; end_time?: Time };
 }
 
 export interface SampleSource extends SourceBase {
@@ -76,6 +97,8 @@ export interface SampleSource extends SourceBase {
   times: { timestamp: Time };
   /** Units and roles of the columns, where the format knows them. */
   schema?: readonly ColumnSchema[];
+  /** Whether its Parquet files are known to have no repeated sample and no NaN. */
+  clean?: boolean;
 }
 
 export interface NodeSource extends SourceBase {
@@ -85,7 +108,7 @@ export interface NodeSource extends SourceBase {
 }
 
 /** How a table maps onto the common model. */
-export type Source = JobSource | SampleSource | NodeSource;
+export type Source = JobSource | AllocationSource | SampleSource | NodeSource;
 
 /** A joined table that a format publishes: SQL over the columns of `samples`, then over those of `jobs`. */
 export interface JoinedLayout {
@@ -95,18 +118,80 @@ export interface JoinedLayout {
   order: string[];
 }
 
+/** A file or folder, as it is offered to the formats. */
+export interface Entry {
+  path: string;
+  /** Whether the user named it, rather than the folder that it is in. */
+  named: boolean;
+  /** A file's first bytes, as they are on disk. */
+  head: Buffer;
+  /** Only a folder has these. */
+  names?: string[];
+  options: PathOptions;
+}
+
+export interface Claim {
+  inputs: Input[];
+  /** The entries of a claimed folder that will not be read. */
+  left?: string[];
+}
+
+export interface LoadContext {
+  /** The notebook's folder. */
+  folder: string;
+  /** A new name, in the schema `hpcnb`, for a table or view. */
+  relation(): string;
+  /** Opens an input that is a plain table. Parquet stays on disk; text is read once, as text. */
+  open(input: Input): Promise<Table>;
+}
+
+/** What a format makes of its inputs. */
+export interface Mapping {
+  sources: Source[];
+  /** A row each in the view `sources`. `holds` names a side of the model or one of the format's tables. */
+  tables: { table: Table; holds: string }[];
+  /** Queries for the format's own tables, by name. */
+  views?: Record<string, string>;
+  /** Tables that only the model needed. They are counted and dropped. */
+  spent?: string[];
+  notes?: string[];
+}
+
 export interface TraceFormat {
   name: string;
+  /** Takes a file or folder that is no plain table, such as a log or an archive. Asked of every entry, so quick. */
+  claim?(entry: Entry, db: Runner): Promise<Claim | undefined> | Claim | undefined;
   /** Whether a table with these columns is of this format. `delimiter` is undefined for Parquet. */
-  recognises(header: string[], delimiter?: string): boolean;
-  map(db: Runner, table: Table): Promise<Source>;
+  recognises?(header: string[], delimiter?: string, path?: string): boolean;
+  /** Takes, or refuses with a reason, a table that no format recognises. Its `header` may be its first row. */
+  adopt?(input: Input): Input | undefined;
+  load(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping>;
+  schema?: TraceSchema;
   /** The documented columns of a table of this format. */
-  schemaOf?(header: string[]): TableSchema | undefined;
-  /** The name under which the unmapped table stays available. */
-  ownName?(header: string[]): string;
+  schemaOf?(header: string[], path?: string): TableSchema | undefined;
   /** The names, without extension, of the files that make a folder one of this format's. */
   folder?: { required: string[]; optional: string[] };
   /** A delimiter with which the format gives quotation marks no meaning. */
   unquotedWith?: string;
   joinedLayout?: JoinedLayout;
+}
+
+/** The `load` of a format whose tables map one by one. With `ownName`, they stay available under that name. */
+export function tableByTable(
+  map: (db: Runner, table: Table) => Promise<Source>,
+  ownName?: (header: string[]) => string,
+): TraceFormat['load'] {
+  return async (db, inputs, context) => {
+    const sources: Source[] = [];
+    const views: Record<string, string> = {};
+    for (const input of inputs) {
+      const table = await context.open(input);
+      sources.push(await map(db, table));
+      const name = ownName?.(input.header);
+      if (name) views[name] = `${views[name] ? `${views[name]} UNION ALL BY NAME ` : ''}FROM ${table.relation}`;
+    }
+    const staged = ownName ? [] : sources.filter(({ table }) => table.input.text);
+    const spent = staged.flatMap(({ table }) => [table.relation, `${table.relation}_cells`]);
+    return { sources, tables: sources, views, spent };
+  };
 }

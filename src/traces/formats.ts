@@ -7,6 +7,11 @@ import { surfLisa } from './surfLisa/format';
 /** The more particular formats come first. */
 export const formats: readonly TraceFormat[] = [surfLisa, sacct, plainJobs, plainSamples, grafana];
 
-export function recognise(header: string[], delimiter?: string): TraceFormat | undefined {
-  return formats.find((format) => format.recognises(header, delimiter));
+export function recognise(
+  header: string[],
+  delimiter?: string,
+  path?: string,
+  among = formats,
+): TraceFormat | undefined {
+  return among.find((format) => format.recognises?.(header, delimiter, path));
 }

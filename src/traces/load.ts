@@ -1,22 +1,34 @@
 import { stat } from 'node:fs/promises';
 import type { Runner } from '../engine/runner';
-import { literal, selectList } from '../engine/sql';
-import type { JoinedLayout, Source } from './format';
-import { openTable, recogniseInputs, type PathOptions, type Recognised } from './input/open';
+import { identifier, literal, selectList } from '../engine/sql';
+import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, Time, TraceFormat } from './format';
+import { formats } from './formats';
+import { openTable, recogniseInputs, type Recognised } from './input/open';
+import { createAllocations } from './model/allocations';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
 import { reconcileClocks, repeatedHourNotes } from './model/clocks';
 import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
+import { publicName } from './model/names';
 import { createNodes } from './model/nodes';
 import { createSamples, type SampleFiles } from './model/samples';
 import type { GivenRole } from './roles';
-import type { ColumnSchema } from './schema';
+import type { ColumnSchema, TraceSchema } from './schema/types';
 
 export interface LoadOptions {
   paths: PathOptions[];
   /** The metric that is node power. */
   power?: string | undefined;
   roles?: GivenRole[] | undefined;
+  /** The path of a trace schema. */
+  schema?: string | undefined;
+}
+
+export interface LoadRequest extends Omit<LoadOptions, 'schema'> {
+  /** The notebook's folder. */
+  folder: string;
+  /** A format of the user's own, which is tried first. */
+  format?: TraceFormat | undefined;
 }
 
 /** What is known of a loaded trace, beyond its tables. */
@@ -29,11 +41,15 @@ export interface Trace {
   sides: string[];
   /** A sentence on how the sides' times compare. */
   clock: string;
+  /** False if times count from the start of the trace. */
+  calendar: boolean;
+  /** Those of the formats that were read. */
+  schemas: TraceSchema[];
   /** SQL for a sample's node power in watts. */
   watts: string | undefined;
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
-  /** Whether samples come from Parquet of no known format, which may repeat them or have NaN for a missing value. */
+  /** Whether samples come from Parquet that may repeat them or have NaN for a missing value. */
   unchecked: boolean;
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: SampleFiles | undefined;
@@ -44,50 +60,37 @@ export interface Trace {
 const MARK = 'Made by the load step';
 
 /** Reads files into `jobs`, `allocations`, `nodes` and `samples`, in place of any that were loaded before. */
-export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace> {
-  const { inputs, left } = await recogniseInputs(db, options.paths);
-  const earlier = await db.rows<{ name: string }>(
-    `SELECT view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = current_database()`,
-  );
-  for (const { name } of earlier) await db.run(`DROP VIEW ${name}`);
-  await db.run('DROP SCHEMA IF EXISTS hpcnb CASCADE; CREATE SCHEMA hpcnb');
+export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace> {
+  const among = request.format ? [request.format, ...formats] : formats;
+  const { inputs, left } = await recogniseInputs(db, request.paths, among);
+  await dropEarlier(db);
+  const mappings = await mapInputs(db, inputs, request.folder);
+  const publish = (name: string, query: string): Promise<void> =>
+    db.run(`CREATE OR REPLACE VIEW ${identifier(name)} AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`);
+  for (const { views = {} } of mappings.values())
+    for (const [name, query] of Object.entries(views)) await publish(publicName(name), query);
 
-  const sources: Source[] = [];
-  const ownTables = new Map<string, string[]>();
-  for (const [index, recognised] of inputs.entries()) {
-    const { input, format } = recognised;
-    db.announce(`Reading ${input.path}`);
-    const table = await openTable(db, recognised, `hpcnb.input_${index + 1}`);
-    sources.push(await format.map(db, table));
-    const name = format.ownName?.(input.header);
-    if (name) ownTables.set(name, [...(ownTables.get(name) ?? []), `FROM ${table.relation}`]);
-  }
-  const notes = sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`));
+  const sources = [...mappings.values()].flatMap(({ sources }) => sources);
+  const holding = <Side extends Source['holds']>(side: Side): Extract<Source, { holds: Side }>[] =>
+    sources.filter((source): source is Extract<Source, { holds: Side }> => source.holds === side);
+  const notes = [
+    ...[...mappings.values()].flatMap(({ notes = [] }) => notes),
+    ...sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`)),
+  ];
   const clock = await reconcileClocks(db, sources);
   for (const source of sources) notes.push(...(await repeatedHourNotes(db, source)));
 
   db.announce('Mapping onto the common model');
-  const sampleSources = sources.filter((source) => source.holds === 'samples');
-  const samples = await createSamples(db, sampleSources);
-  const merges = await createJobs(
-    db,
-    sources.filter((source) => source.holds === 'jobs'),
-    samples.columns,
-  );
-  await createNodes(
-    db,
-    sources.filter((source) => source.holds === 'nodes'),
-  );
-
-  const publish = (name: string, query: string): Promise<void> =>
-    db.run(`CREATE OR REPLACE VIEW ${name} AS ${query}; COMMENT ON VIEW ${name} IS '${MARK}'`);
+  const samples = await createSamples(db, holding('samples'));
+  notes.push(...samples.notes, ...(await createJobs(db, holding('jobs'), samples.columns)));
+  notes.push(...(await createAllocations(db, holding('allocations'))));
+  await createNodes(db, holding('nodes'));
   for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`);
-  for (const [name, selects] of ownTables) await publish(name, selects.join(' UNION ALL BY NAME '));
-  await publish('sources', await describeSources(db, inputs, sources, [...ownTables.values()].flat()));
+  await publish('sources', await describeSources(db, mappings));
 
-  const sampleSchema = sampleSources.flatMap(({ schema }) => schema ?? []);
-  const given = [...(options.roles ?? [])];
-  if (options.power) given.push({ role: 'power', metric: options.power });
+  const sampleSchema = holding('samples').flatMap(({ schema }) => schema ?? []);
+  const given = [...(request.roles ?? [])];
+  if (request.power) given.push({ role: 'power', metric: request.power });
   const metrics = new Metrics(await db.columns('FROM hpcnb.samples'), sampleSchema, given);
   const roleColumns = metrics.roleColumns();
   await publish('metrics', metrics.listing());
@@ -95,37 +98,71 @@ export async function loadTrace(db: Runner, options: LoadOptions): Promise<Trace
   await publish('node_classes', NODE_CLASSES);
   await publish('job_classes', JOB_CLASSES);
 
-  const [format, ...otherFormats] = new Set(inputs.map((each) => each.format));
-  const sides = ['jobs', 'samples'].filter((side) => sources.some(({ holds }) => holds === side));
+  const [format, ...otherFormats] = mappings.keys();
+  const sides = (['jobs', 'samples'] as const).filter((side) => holding(side).length > 0);
   return {
     inputs,
     left,
-    notes: [...notes, ...samples.notes, ...merges],
+    notes,
     sides,
     clock,
+    calendar: !sources.some(({ times = {} }) => Object.values<Time>(times).some(({ elapsed }) => elapsed)),
+    schemas: [...mappings.keys()].flatMap(({ schema }) => schema ?? []),
     watts: metrics.read('power'),
     roleColumns,
-    unchecked: sampleSources.some(({ table, schema }) => !table.input.text && !schema),
+    unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,
   };
 }
 
-/** A query with a row per input. Text that only the model needed is counted and freed. */
-async function describeSources(db: Runner, inputs: Recognised[], sources: Source[], kept: string[]): Promise<string> {
-  const rows: string[] = [];
-  for (const [index, { holds, table }] of sources.entries()) {
-    const { input, relation, types } = table;
-    let count = `(SELECT count(*) FROM ${relation})`;
-    if (input.text && !kept.includes(`FROM ${relation}`)) {
-      count = String((await db.row<{ n: number }>(`SELECT ${count} AS n`)).n);
-      await db.run(`DROP TABLE ${relation}; DROP TABLE IF EXISTS ${relation}_cells`);
-    }
-    const sizes = await Promise.all(input.files.map(async (file) => (await stat(file)).size));
-    const bytes = sizes.reduce((total, size) => total + size, 0);
-    rows.push(`SELECT '${holds}' AS holds, ${literal(inputs[index]?.format.name ?? '')} AS format, ${count}::BIGINT AS "rows",
-      ${types.size} AS "columns", ${input.files.length} AS files, ${bytes}::BIGINT AS bytes, ${literal(input.path)} AS path`);
+async function dropEarlier(db: Runner): Promise<void> {
+  const earlier = await db.rows<{ kind: string; name: string }>(`
+    SELECT 'VIEW' AS kind, view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = current_database()
+    UNION ALL
+    SELECT 'SCHEMA', schema_name FROM duckdb_schemas()
+    WHERE regexp_full_match(schema_name, 'hpcnb(_input_\\d+)?') AND database_name = current_database()`);
+  const drops = earlier.map(({ kind, name }) => `DROP ${kind} ${identifier(name)} CASCADE;`);
+  await db.run(`${drops.join('')} CREATE SCHEMA hpcnb`);
+}
+
+/** Hands each format all of its inputs. Needs the schema `hpcnb`. */
+export async function mapInputs(db: Runner, inputs: Recognised[], folder: string): Promise<Map<TraceFormat, Mapping>> {
+  const mappings = new Map<TraceFormat, Mapping>();
+  let relations = 0;
+  const relation = (): string => `hpcnb.input_${++relations}`;
+  for (const format of new Set(inputs.map(({ format }) => format))) {
+    const open: LoadContext['open'] = (input) => {
+      db.announce(`Reading ${input.path}`);
+      return openTable(db, { input, format }, relation());
+    };
+    const own = inputs.filter((each) => each.format === format).map(({ input }) => input);
+    mappings.set(format, await format.load(db, own, { folder, relation, open }));
   }
-  return rows.join('\nUNION ALL\n');
+  return mappings;
+}
+
+/** A query with a row per input. Tables that only the model needed are counted and freed. */
+async function describeSources(db: Runner, mappings: Map<TraceFormat, Mapping>): Promise<string> {
+  const rows: [path: string, select: string][] = [];
+  for (const [format, { tables, spent = [] }] of mappings) {
+    for (const { holds, table } of tables) {
+      const { input, relation, types } = table;
+      let count = `(SELECT count(*) FROM ${relation})`;
+      if (spent.includes(relation)) count = String((await db.row<{ n: number }>(`SELECT ${count} AS n`)).n);
+      const sizes = await Promise.all(input.files.map(async (file) => (await stat(file)).size));
+      const bytes = sizes.reduce((total, size) => total + size, 0);
+      rows.push([
+        input.path,
+        `SELECT ${literal(holds)} AS holds, ${literal(format.name)} AS format, ${count}::BIGINT AS "rows",
+        ${types.size} AS "columns", ${input.files.length} AS files, ${bytes}::BIGINT AS bytes, ${literal(input.path)} AS path`,
+      ]);
+    }
+    for (const relation of spent) await db.run(`DROP TABLE IF EXISTS ${relation}`);
+  }
+  return rows
+    .sort(([a], [b]) => (a < b ? -1 : Number(a > b)))
+    .map(([, select]) => select)
+    .join('\nUNION ALL\n');
 }

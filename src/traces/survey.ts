@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { exactText } from '../engine/results/text';
 import type { Runner } from '../engine/runner';
 import type { TraceFacts } from '../protocol/parquet';
-import type { Source, TraceFormat } from './format';
+import type { AllocationSource, Source, TraceFormat } from './format';
 import { findCandidates } from './input/find';
 import { recogniseInputs } from './input/open';
 import { isJobTable } from './plain/jobs';
@@ -14,7 +14,15 @@ export async function surveyTable(db: Runner, format: TraceFormat, path: string,
   await db.run(`CREATE TEMP VIEW surveyed AS ${query}`);
   const types = new Map((await db.columns('FROM surveyed')).map(({ name, type }) => [name, type]));
   const input = { path, files: [], header: [...types.keys()] };
-  const source = await format.map(db, { input, relation: 'surveyed', types });
+  let made = 0;
+  await db.run('CREATE SCHEMA IF NOT EXISTS hpcnb');
+  const { sources } = await format.load(db, [input], {
+    folder: dirname(path),
+    relation: () => `hpcnb.surveyed_${++made}`,
+    open: () => Promise.resolve({ input, relation: 'surveyed', types }),
+  });
+  const source = sources.find((each) => each.holds !== 'allocations');
+  if (!source) throw new Error('This table holds no jobs, samples or nodes.');
   const { first = 'NULL', last = 'NULL', node } = extentOf(source);
   const facts = await db.row<Omit<TraceFacts, 'holds'>>(
     `SELECT ${exactText('min(first)', 'TIMESTAMP')} AS "from", ${exactText('max(last)', 'TIMESTAMP')} AS "to",
@@ -24,7 +32,7 @@ export async function surveyTable(db: Runner, format: TraceFormat, path: string,
   return { ...facts, holds: source.holds };
 }
 
-function extentOf(source: Source): Record<'first' | 'last' | 'node', string | undefined> {
+function extentOf(source: Exclude<Source, AllocationSource>): Record<'first' | 'last' | 'node', string | undefined> {
   switch (source.holds) {
     case 'samples':
       return { first: source.times.timestamp.sql, last: source.times.timestamp.sql, node: source.node };

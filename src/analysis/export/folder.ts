@@ -1,6 +1,6 @@
 import { cp, mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { EXPORT_MARK as MANIFEST } from '../../engine/parquet/exportMark';
 
 const OWNER = '_owner.json';
@@ -76,8 +76,8 @@ export class ExportFolder {
     }
     const manifest = await readJson<Manifest>(join(this.path, MANIFEST));
     const ours = new Set(manifest ? [MANIFEST, OWNER, '_SUCCESS', ...manifest.parts] : []);
-    const others = (await readdir(this.path)).filter((name) => !ours.has(name));
-    const [foreign] = others.filter((name) => !name.startsWith('.'));
+    const others = (await readdir(this.path, { recursive: !!manifest })).filter((name) => !ours.has(name));
+    const [foreign] = others.filter((name) => !name.split(sep).some((level) => level.startsWith('.')));
     if (foreign)
       throw new Error(`${this.path} holds ${foreign}, which hpcnb did not write. Export to a new or empty folder.`);
     return others;

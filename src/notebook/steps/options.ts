@@ -116,6 +116,7 @@ export const OPTIONS = {
   },
   export: {
     to: text,
+    format: text,
     engine: oneOf('duckdb', 'spark'),
     master: text,
     spark_submit: text,
@@ -126,6 +127,8 @@ export const OPTIONS = {
 
 export interface ExportOptions {
   to: string;
+  /** Given if the trace is to be written in another tool's format, rather than joined. */
+  format?: string | undefined;
   /** Given if Spark is to do the join. */
   cluster?: Cluster;
 }
@@ -179,11 +182,12 @@ export function exploreOptions(value: unknown): ExploreOptions {
 }
 
 export function exportOptions(value: unknown, settings = {}): ExportOptions {
-  const { to, engine, ...forSpark } = readStep('export', 'to', value, settings);
+  const { to, format, engine, ...forSpark } = readStep('export', 'to', value, settings);
   if (!to) throw new OptionError(['export'], 'export needs a folder to write, as in "export: joined.parquet".');
   const [stray] = Object.keys(forSpark);
   if (!engine && stray) throw new OptionError(['export'], `${stray} is an option for Spark. Add "engine: spark".`);
-  if (engine !== 'spark') return { to };
+  if (engine !== 'spark') return { to, format };
+  if (format) throw new OptionError(['export'], 'Spark exports only the join. Remove "engine" or "format".');
   const { master, spark_submit: submit, properties, wait } = forSpark;
   if (!master) throw new OptionError(['export'], 'engine: spark needs a master, as in "master: spark://head:7077".');
   if (wait === 0) refuse(['export', 'wait'], 'above 0', wait);

@@ -46,9 +46,10 @@ const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<vo
   },
 
   async export(context, value) {
-    context.show(
-      exportNote(await context.workspace.export(context.db, exportOptions(value, context.settings?.export))),
-    );
+    const { db, workspace, settings } = context;
+    const options = exportOptions(value, settings?.export);
+    if (!options.format) return context.show(exportNote(await workspace.export(db, options)));
+    for (const text of await workspace.exportAs(db, options.format, options.to)) context.show({ kind: 'note', text });
   },
 };
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { identifier, literal } from '../../engine/sql';
-import type { Table, TraceFormat } from '../format';
+import { tableByTable, type Table, type TraceFormat } from '../format';
 import { findColumn, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { TIME } from '../plain/format';
@@ -24,7 +24,7 @@ export const grafana: TraceFormat = {
     return !!delimiter && !!time && series.length > 0 && (series.every(isNamed) || areHosts);
   },
 
-  async map(db, table) {
+  load: tableByTable(async (db, table) => {
     const time = findColumn(table.types.keys(), TIME) ?? '';
     const series = parseSeries(table, time);
     const timestamp = await timeColumn(db, table, time);
@@ -53,7 +53,7 @@ GROUP BY hpcnb_node, hpcnb_line`);
       times: { timestamp: { sql: 'hpcnb_time', local: timestamp.local } },
       others,
     };
-  },
+  }),
 };
 
 function parseSeries({ input, types }: Table, time: string): Series[] {

@@ -1,17 +1,10 @@
 import type { Runner } from '../../engine/runner';
-import type { Input, Table, TraceFormat } from '../format';
-import { recognise } from '../formats';
+import type { Input, PathOptions, Table, TraceFormat } from '../format';
+import { formats, recognise } from '../formats';
+import { claimPath } from './claim';
 import { findCandidates, type Candidate } from './find';
 import { parquetInputs, readParquet } from './parquet';
 import { stageText, textInput } from './text';
-
-/** A file or folder, with the options that hold for it. */
-export interface PathOptions {
-  path: string;
-  timezone?: string | undefined;
-  /** The column names of a text file that has no header. */
-  columns?: string[] | undefined;
-}
 
 export interface Recognised {
   input: Input;
@@ -22,14 +15,26 @@ export interface Recognised {
 export async function recogniseInputs(
   db: Runner,
   paths: PathOptions[],
+  among = formats,
 ): Promise<{ inputs: Recognised[]; left: string[] }> {
   const left: string[] = [];
   const options = new Map<string, PathOptions>();
   const candidates: Candidate[] = [];
+  const claimed = new Map<string, Recognised>();
+  const isClaimed = async (path: string, given: PathOptions): Promise<boolean> => {
+    const claim = await claimPath(db, among, path, given);
+    if (!claim) return false;
+    left.push(...(claim.left ?? []));
+    for (const input of claim.inputs)
+      claimed.set(input.path, { input: { timezone: given.timezone, ...input }, format: claim.format });
+    return true;
+  };
   for (const each of paths) {
+    if (await isClaimed(each.path, each)) continue;
     const found = await findCandidates(each.path);
-    left.push(...found.left);
+    for (const path of found.left) if (!(await isClaimed(path, each))) left.push(path);
     for (const candidate of found.candidates) {
+      if (!candidate.parquet && candidate.path !== each.path && (await isClaimed(candidate.path, each))) continue;
       if (!options.has(candidate.path)) candidates.push(candidate);
       if (candidate.named || !options.has(candidate.path)) options.set(candidate.path, each);
     }
@@ -44,19 +49,29 @@ export async function recogniseInputs(
   }
   for (const candidate of candidates.filter(({ parquet }) => !parquet)) {
     if (!candidate.named && !/\.(csv|tsv|psv|txt|log|out|dat)(\.gz)?$/i.test(candidate.path)) left.push(candidate.path);
-    else probed.set(await textInput(db, candidate.path, options.get(candidate.path)?.columns), candidate);
+    else probed.set(await textInput(db, candidate.path, options.get(candidate.path)?.columns, among), candidate);
   }
 
-  const inputs: Recognised[] = [];
+  const inputs = [...claimed.values()].sort((a, b) => (a.input.path < b.input.path ? -1 : 1));
   for (const [input, { named }] of probed) {
-    const format = recognise(input.header, input.text?.delimiter);
-    if (format) inputs.push({ input: { ...input, timezone: options.get(input.path)?.timezone }, format });
+    const found = formatOf({ ...input, timezone: options.get(input.path)?.timezone }, among);
+    if (found) inputs.push(found);
     else if (named) throw unrecognised(input);
     else left.push(input.path);
   }
   if (inputs.length === 0)
     throw new Error(`No jobs or samples were found in ${paths.map(({ path }) => path).join(', ')}.`);
   return { inputs, left: left.filter((path) => !inputs.some(({ input }) => input.path === path)).sort() };
+}
+
+function formatOf(input: Input, among: readonly TraceFormat[]): Recognised | undefined {
+  const format = recognise(input.header, input.text?.delimiter, input.path, among);
+  if (format) return { input, format };
+  for (const format of among) {
+    const adopted = format.adopt?.(input);
+    if (adopted) return { input: adopted, format };
+  }
+  return undefined;
 }
 
 function unrecognised({ path, header, text }: Input): Error {

@@ -3,7 +3,7 @@ import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import { fileList, identifier, literal } from '../../engine/sql';
 import type { Input, TextLayout } from '../format';
-import { recognise } from '../formats';
+import { formats, recognise } from '../formats';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** How far down a header is looked for, past titles and blank lines. */
@@ -13,7 +13,7 @@ const HEADER_LINES = 30;
  * A text file whose header is the first line that a format recognises, or else its first line.
  * `columns` stands in for a header that the file lacks.
  */
-export async function textInput(db: Runner, path: string, columns?: string[]): Promise<Input> {
+export async function textInput(db: Runner, path: string, columns?: string[], among = formats): Promise<Input> {
   const lines = await firstLines(db, path);
   const input = (header: string[], delimiter: string, skip: number): Input => ({
     path,
@@ -27,7 +27,9 @@ export async function textInput(db: Runner, path: string, columns?: string[]): P
   for (const [index, line] of lines.entries()) {
     // The parser would take any character between two quoted fields for the delimiter.
     const unquoted = line.replace(/"[^"]*"/g, '');
-    const delimiter = DELIMITERS.find((each) => unquoted.includes(each) && recognise(split(line, each), each));
+    const delimiter = DELIMITERS.find(
+      (each) => unquoted.includes(each) && recognise(split(line, each), each, path, among),
+    );
     if (!delimiter) continue;
     // DuckDB skips records, not lines, and would lose rows after a quotation that runs over several.
     const open = lines.slice(0, index + 1).findIndex((each) => each.split('"').length % 2 === 0);

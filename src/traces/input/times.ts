@@ -60,6 +60,7 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
     return {
       sql: zeroIsUnset && hasCalendar ? `CASE WHEN ${checked(sql)} > 'epoch'::TIMESTAMP THEN ${sql} END` : checked(sql),
       local: false,
+      elapsed: !hasCalendar,
     };
   }
   if (first.isZoned) {

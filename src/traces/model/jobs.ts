@@ -1,7 +1,6 @@
 import type { Runner } from '../../engine/runner';
 import { selectList } from '../../engine/sql';
 import type { JobField, JobSource } from '../format';
-import { isOneHost } from '../functions';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names, SPAN_COLUMNS } from './names';
 
@@ -17,14 +16,14 @@ const TYPES: Record<JobField, string> = {
   host_list: 'VARCHAR',
 };
 
-/** Makes `jobs` and `allocations`, and gives notes on what was merged. `sampleColumns` are names that jobs may not take. */
+/** Makes `jobs`, and gives notes on what was merged. `sampleColumns` are names that jobs may not take. */
 export async function createJobs(db: Runner, sources: JobSource[], sampleColumns: string[]): Promise<string[]> {
   const names = new Names('job_', [...JOINED_COLUMNS, ...SPAN_COLUMNS, ...sampleColumns], sources);
   const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
   // Exports whose periods overlap list a job twice, at first still running.
   const mayRepeat = sources.length > 1 || sources.some(({ uniqueIds }) => uniqueIds);
   const latest = `
-  QUALIFY rank() OVER (PARTITION BY job_id, submit_time, start_time, list_sort(expand_hosts(host_list))
+  QUALIFY rank() OVER (PARTITION BY hpcnb_key, job_id, submit_time, start_time, list_sort(expand_hosts(host_list))
     ORDER BY state = 'RUNNING', end_time DESC, hpcnb_elapsed DESC, hpcnb_record) = 1`;
 
   await db.define(`CREATE TABLE hpcnb.runs AS
@@ -36,23 +35,10 @@ FROM (FROM (${records || NO_RECORDS})${mayRepeat ? latest : ''})`);
   );
   if (!distinct) {
     await db.define(`CREATE OR REPLACE TABLE hpcnb.runs AS
-SELECT * REPLACE (row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state)::INTEGER AS run_id)
+SELECT * REPLACE (row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state, hpcnb_key)::INTEGER AS run_id)
 FROM hpcnb.runs`);
   }
-  await db.define('CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed) FROM hpcnb.runs');
-
-  // Most jobs have one host, and are quicker without a list.
-  const placed = (node: string, count: string): string => `SELECT run_id, job_id, ${node} AS node, start_time,
-  coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time, cores / ${count} AS cores, gpus / ${count} AS gpus`;
-  await db.define(`CREATE TABLE hpcnb.allocations AS
-WITH ran AS NOT MATERIALIZED (
-  SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, host_list FROM hpcnb.runs
-  WHERE start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND state = 'RUNNING'))
-${placed('host_list', '1')}
-FROM ran WHERE ${isOneHost('host_list')}
-UNION ALL
-${placed('unnest(hosts)', 'len(hosts)')}
-FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE NOT ${isOneHost('host_list')})`);
+  await db.define('CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed, hpcnb_key) FROM hpcnb.runs');
 
   if (!mayRepeat) return [];
   const read = sources.map(({ from }) => `(SELECT count(*) FROM ${from})`).join(' + ');
@@ -60,7 +46,7 @@ FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE N
   return repeats > 0 ? [`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`] : [];
 }
 
-const NO_RECORDS = `SELECT ${modelColumns({}, () => 'NULL::TIMESTAMP').join(', ')}, 0 AS hpcnb_elapsed, 0 AS hpcnb_record LIMIT 0`;
+const NO_RECORDS = `SELECT ${modelColumns({}, () => 'NULL::TIMESTAMP').join(', ')}, 0 AS hpcnb_elapsed, NULL::VARCHAR AS hpcnb_key, 0 AS hpcnb_record LIMIT 0`;
 
 function modelColumns(fields: JobSource['fields'], time: (name: keyof JobSource['times']) => string): string[] {
   const field = (name: JobField): string => aliased(`(${fields[name] ?? 'NULL'})::${TYPES[name]}`, name);
@@ -77,6 +63,7 @@ function selectRecords(source: JobSource, index: number, names: Names): string {
     ...modelColumns(source.fields, (name) => inModelClock(source.times[name], source)),
     ...names.select(source.others),
     `(${source.elapsed ?? 'NULL'})::DOUBLE AS hpcnb_elapsed`,
+    `(${source.key ?? 'NULL'})::VARCHAR AS hpcnb_key`,
     `${index}::BIGINT * 10_000_000_000${source.uniqueIds ? ' + row_number() OVER ()' : ''} AS hpcnb_record`,
   ];
   return `SELECT ${selectList(columns)}\nFROM ${source.from}`;

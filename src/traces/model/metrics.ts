@@ -1,7 +1,7 @@
 import type { Column } from '../../engine/runner';
 import { identifier, isNumeric, literal } from '../../engine/sql';
 import { isPerSlot, ROLE_NAMES, ROLES, type GivenRole, type Role } from '../roles';
-import type { ColumnSchema } from '../schema';
+import type { ColumnSchema } from '../schema/types';
 
 /** Names that can only mean the whole node. CPU or GPU power lies inside it, so it is never taken instead. */
 const NODE_POWER =

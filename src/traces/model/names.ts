@@ -26,6 +26,15 @@ export const SPAN_COLUMNS = ['bucket', 'from_time', 'until_time'];
 /** A Parquet file's own columns of these names would hide the reader's, which say where a row is. */
 export const PLACE_COLUMNS = ['file_index', 'file_row_number'];
 
+/** The views that `load` and `join` make for every trace. */
+const MODEL_VIEWS =
+  /^(jobs|allocations|nodes|samples|sources|metrics|readings|(node|job)_classes|job_(samples|summary|readings|matches)|node_energy|join_report)$/i;
+
+/** The name under which a format's own table is available. The model's names win. */
+export function publicName(table: string): string {
+  return MODEL_VIEWS.test(table) ? `source_${table}` : table;
+}
+
 /** Gives columns of a source their names in the model. One name gets one answer, in any letter case. */
 export class Names {
   private readonly given = new Map<string, string>();

@@ -48,7 +48,9 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
   } else {
     await db.define(`CREATE VIEW hpcnb.samples AS\n${select(first)}`);
     const { input, types } = first.table;
-    if (input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase()))) return { columns, notes: [] };
+    const isDirect = first.from === first.table.relation && input.parquetOptions !== undefined;
+    if (!isDirect || input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase())))
+      return { columns, notes: [] };
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
     return {
       columns,

@@ -1,5 +1,5 @@
 import { identifier } from '../../engine/sql';
-import type { TraceFormat } from '../format';
+import { tableByTable, type TraceFormat } from '../format';
 import { findColumn, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { isJobTable, mapJobTable } from './jobs';
@@ -11,7 +11,7 @@ export const TIME = 'timestamp time date_time ts epoch time_utc timestamp_utc da
 export const plainJobs: TraceFormat = {
   name: 'job table',
   recognises: isJobTable,
-  map: (db, table) => mapJobTable(db, table),
+  load: tableByTable(mapJobTable),
 };
 
 /** Any table with a node, a time and metrics. */
@@ -19,7 +19,7 @@ export const plainSamples: TraceFormat = {
   name: 'sample table',
   recognises: (header) => [NODE, TIME].every((names) => findColumn(header, names)),
 
-  async map(db, table) {
+  load: tableByTable(async (db, table) => {
     const header = [...table.types.keys()];
     const [node = '', time = ''] = [NODE, TIME].map((names) => findColumn(header, names));
     const timestamp = await timeColumn(db, table, time);
@@ -32,5 +32,5 @@ export const plainSamples: TraceFormat = {
       times: { timestamp: /utc\W*$/i.test(time) ? { ...timestamp, local: false } : timestamp },
       others: await typedColumns(db, table, metrics, 'metrics'),
     };
-  },
+  }),
 };

@@ -1,5 +1,5 @@
 import { identifier, literal } from '../../engine/sql';
-import type { Table, TraceFormat } from '../format';
+import { tableByTable, type Table, type TraceFormat } from '../format';
 import { findColumn } from '../input/cells';
 import { isJobTable, mapJobTable } from '../plain/jobs';
 
@@ -10,33 +10,36 @@ const STEP = String.raw`\.(batch|extern|interactive|TBD|\d+)(\+\d+)?$`;
 export const sacct: TraceFormat = {
   name: 'sacct',
   unquotedWith: '|',
-  ownName: () => 'sacct',
   // The same columns saved by a spreadsheet still have steps among their rows.
   recognises: (header) => isJobTable(header) && header.some((name) => /^JobID(Raw)?$/i.test(name)),
 
-  async map(db, table) {
-    const column = (names: string): string | undefined => findColumn(table.types.keys(), names);
-    const id = column('JobID JobIDRaw') ?? '';
-    // pandas makes ids into floats, whose point marks no step.
-    const isStep = table.types.get(id) === 'VARCHAR' ? `regexp_matches(${identifier(id)}, ${literal(STEP)})` : 'false';
-    const jobs: Table = { ...table, relation: `(FROM ${table.relation} WHERE ${isStep} IS NOT TRUE)` };
-    const { steps } = await db.row<{ steps: number }>(
-      `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,
-    );
+  load: tableByTable(
+    async (db, table) => {
+      const column = (names: string): string | undefined => findColumn(table.types.keys(), names);
+      const id = column('JobID JobIDRaw') ?? '';
+      // pandas makes ids into floats, whose point marks no step.
+      const isStep =
+        table.types.get(id) === 'VARCHAR' ? `regexp_matches(${identifier(id)}, ${literal(STEP)})` : 'false';
+      const jobs: Table = { ...table, relation: `(FROM ${table.relation} WHERE ${isStep} IS NOT TRUE)` };
+      const { steps } = await db.row<{ steps: number }>(
+        `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,
+      );
 
-    const source = await mapJobTable(db, jobs);
-    const tres = column('AllocTRES');
-    if (tres) source.fields.gpus = gpus(identifier(tres));
-    const [raw, clock] = ['ElapsedRaw', 'Elapsed'].map(column);
-    return {
-      ...source,
-      table,
-      uniqueIds: true,
-      elapsed: raw ? `try_cast(${identifier(raw)} AS BIGINT)` : clock && seconds(identifier(clock)),
-      notes:
-        steps > 0 ? [`${steps.toLocaleString('en')} rows are job steps, not jobs; they are in the table sacct.`] : [],
-    };
-  },
+      const source = await mapJobTable(db, jobs);
+      const tres = column('AllocTRES');
+      if (tres) source.fields.gpus = gpus(identifier(tres));
+      const [raw, clock] = ['ElapsedRaw', 'Elapsed'].map(column);
+      return {
+        ...source,
+        table,
+        uniqueIds: true,
+        elapsed: raw ? `try_cast(${identifier(raw)} AS BIGINT)` : clock && seconds(identifier(clock)),
+        notes:
+          steps > 0 ? [`${steps.toLocaleString('en')} rows are job steps, not jobs; they are in the table sacct.`] : [],
+      };
+    },
+    () => 'sacct',
+  ),
 };
 
 /** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */

@@ -1,8 +1,8 @@
 import { identifier } from '../../engine/sql';
-import type { JoinedLayout, Mapped, Source, Table, TraceFormat } from '../format';
+import { tableByTable, type JoinedLayout, type Mapped, type Source, type Table, type TraceFormat } from '../format';
 import { instantOf } from '../input/times';
 import { hostList, slurmState } from '../plain/jobs';
-import type { TableSchema } from '../schema';
+import type { TableSchema } from '../schema/types';
 import { hardwareTable, jobTable, sampleTable } from './schema';
 
 const FIRST_RELEASE_JOBS = ['id', 'start_date', 'end_date', 'node', 'nodetypes', 'submit'];
@@ -32,16 +32,16 @@ export const surfLisa: TraceFormat = {
   folder: { required: [jobTable.name, sampleTable.name], optional: [hardwareTable.name] },
   joinedLayout,
   schemaOf,
-  ownName: (header) => schemaOf(header)?.name ?? jobTable.name,
 
   recognises(header, delimiter) {
     // As text, jobs and samples have lost their types and are read as any other table.
     return delimiter ? schemaOf(header) === hardwareTable : !!schemaOf(header) || hasAll(header, FIRST_RELEASE_JOBS);
   },
 
-  map(_db, table) {
-    return Promise.resolve(map(table));
-  },
+  load: tableByTable(
+    (_db, table) => Promise.resolve(map(table)),
+    (header) => schemaOf(header)?.name ?? jobTable.name,
+  ),
 };
 
 function hasAll(header: string[], names: string[]): boolean {
@@ -81,6 +81,7 @@ function map(table: Table): Source {
         times: { timestamp: utc('timestamp') },
         others: except(['node', 'timestamp']),
         schema: sampleTable.columns,
+        clean: true,
       };
     case hardwareTable:
       return {

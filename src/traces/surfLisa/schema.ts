@@ -1,5 +1,5 @@
 import type { Role } from '../roles';
-import type { ColumnSchema, TableSchema } from '../schema';
+import type { ColumnSchema, TableSchema } from '../schema/types';
 
 function column(name: string, type: string, meaning: string, unit?: string, role?: Role): ColumnSchema {
   return { name, type, meaning, ...(unit && { unit }), ...(role && { role }) };

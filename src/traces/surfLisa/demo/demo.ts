@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../../engine/runner';
 import { identifier, literal, selectList } from '../../../engine/sql';
-import type { TableSchema } from '../../schema';
+import type { TableSchema } from '../../schema/types';
 import { hardwareTable, jobTable, sampleTable } from '../schema';
 import { activityQuery } from './activity';
 import { TELEMETRY_START } from './calendar';

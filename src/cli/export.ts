@@ -1,0 +1,16 @@
+import { UsageError, type Invocation } from './invocation';
+import { loadPaths, settingsOf, tell, withSession } from './shell';
+
+export async function main(invocation: Invocation): Promise<void> {
+  const { operands, out } = invocation;
+  const [format, ...paths] = operands;
+  if (!format || paths.length === 0 || !out)
+    throw new UsageError('hpcnb export needs a format, paths to read, and --out DIR.');
+  const settings = settingsOf(invocation, ['load', 'join']);
+  await withSession(invocation, { folder: process.cwd() }, (session, task) =>
+    session.connection.use(task, async (db) => {
+      await loadPaths(session, db, paths, settings);
+      for (const note of await session.workspace.exportAs(db, format, out)) tell(note);
+    }),
+  );
+}
