@@ -8,6 +8,7 @@ import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
 import type { Runner } from '../engine/runner';
 import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
+import { ownFormat } from '../traces/schema/format';
 import { demoFolder } from './demo';
 import type { ExportOptions } from './steps/options';
 
@@ -38,9 +39,11 @@ export class Workspace {
     const paths: LoadOptions['paths'] = [];
     for (const each of options.paths)
       paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
+    const schemaFile = options.schema && this.resolve(options.schema);
+    const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
     const { trace } = await this.replace(db, async () => {
-      const trace = await loadTrace(db, { ...options, paths, folder: this.folder });
-      const origin = JSON.stringify([version, paths, options.power, await fileStates(trace)]);
+      const trace = await loadTrace(db, { ...options, paths, folder: this.folder, format });
+      const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
       return { trace, origin, join: await createJoin(db, joinOptions, trace) };
     });
     return trace;

@@ -3,6 +3,7 @@ import type { Runner } from '../engine/runner';
 import { identifier, literal, selectList } from '../engine/sql';
 import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, Time, TraceFormat } from './format';
 import { formats } from './formats';
+import { withLine } from './input/locate';
 import { openTable, recogniseInputs, type Recognised } from './input/open';
 import { createAllocations } from './model/allocations';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
@@ -63,6 +64,22 @@ const MARK = 'Made by the load step';
 export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace> {
   const among = request.format ? [request.format, ...formats] : formats;
   const { inputs, left } = await recogniseInputs(db, request.paths, among);
+  try {
+    return { ...(await buildModel(db, inputs, request)), inputs, left };
+  } catch (error) {
+    throw await withLine(
+      db,
+      error,
+      inputs.map(({ input }) => input),
+    );
+  }
+}
+
+async function buildModel(
+  db: Runner,
+  inputs: Recognised[],
+  request: LoadRequest,
+): Promise<Omit<Trace, 'inputs' | 'left'>> {
   await dropEarlier(db);
   const mappings = await mapInputs(db, inputs, request.folder);
   const publish = (name: string, query: string): Promise<void> =>
@@ -101,8 +118,6 @@ export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace
   const [format, ...otherFormats] = mappings.keys();
   const sides = (['jobs', 'samples'] as const).filter((side) => holding(side).length > 0);
   return {
-    inputs,
-    left,
     notes,
     sides,
     clock,

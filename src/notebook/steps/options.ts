@@ -104,7 +104,7 @@ const roles: Reader<GivenRole[]> = (value, path) => {
 };
 
 export const OPTIONS = {
-  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles },
+  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles, schema: text },
   join: {
     rule: oneOf('default', 'published'),
     end: oneOf('excluded', 'included'),
@@ -147,9 +147,9 @@ function readStep<Step extends keyof Settings>(
 }
 
 export function loadOptions(value: unknown, settings = {}): LoadOptions {
-  const { paths, power, roles, ...defaults } = readStep('load', 'paths', value, settings);
+  const { paths, power, roles, schema, ...defaults } = readStep('load', 'paths', value, settings);
   if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
-  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles };
+  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles, schema };
 }
 
 export function joinOptions(value: unknown, settings = {}): JoinOptions {

@@ -3,6 +3,7 @@ import type { Input, PathOptions, Table, TraceFormat } from '../format';
 import { formats, recognise } from '../formats';
 import { claimPath } from './claim';
 import { findCandidates, type Candidate } from './find';
+import { JSON_LINES, jsonLinesInput, stageJsonLines } from './jsonLines';
 import { parquetInputs, readParquet } from './parquet';
 import { stageText, textInput } from './text';
 
@@ -48,7 +49,9 @@ export async function recogniseInputs(
     for (const entry of await parquetInputs(db, parquet)) probed.set(...entry);
   }
   for (const candidate of candidates.filter(({ parquet }) => !parquet)) {
-    if (!candidate.named && !/\.(csv|tsv|psv|txt|log|out|dat)(\.gz)?$/i.test(candidate.path)) left.push(candidate.path);
+    if (JSON_LINES.test(candidate.path)) probed.set(await jsonLinesInput(db, candidate.path), candidate);
+    else if (!candidate.named && !/\.(csv|tsv|psv|txt|log|out|dat)(\.gz)?$/i.test(candidate.path))
+      left.push(candidate.path);
     else probed.set(await textInput(db, candidate.path, options.get(candidate.path)?.columns, among), candidate);
   }
 
@@ -65,11 +68,14 @@ export async function recogniseInputs(
 }
 
 function formatOf(input: Input, among: readonly TraceFormat[]): Recognised | undefined {
-  const format = recognise(input.header, input.text?.delimiter, input.path, among);
-  if (format) return { input, format };
-  for (const format of among) {
-    const adopted = format.adopt?.(input);
-    if (adopted) return { input: adopted, format };
+  // The user's own format has its whole say before the others.
+  for (const group of [among.filter((format) => !formats.includes(format)), formats]) {
+    const format = recognise(input.header, input.text?.delimiter, input.path, group);
+    if (format) return { input, format };
+    for (const format of group) {
+      const adopted = format.adopt?.(input);
+      if (adopted) return { input: adopted, format };
+    }
   }
   return undefined;
 }
@@ -79,7 +85,7 @@ function unrecognised({ path, header, text }: Input): Error {
   const shown = header.slice(0, 12).join(', ').slice(0, 300) + (header.length > 12 ? ', …' : '');
   return new Error(
     `${path} is not a table of jobs or samples: its columns are ${shown}.\n` +
-      'Jobs need an id, a start and an end (job_id, start_time, end_time); samples need a node and a time (node, timestamp).' +
+      'Jobs need an id, a start and an end (job_id, start_time, end_time); samples need a node and a time (node, timestamp). Any other table needs a trace schema, given with the option "schema".' +
       (text ? '\nIf the file has no header, list its columns with the "columns" option.' : ''),
   );
 }
@@ -88,7 +94,9 @@ function unrecognised({ path, header, text }: Input): Error {
 export async function openTable(db: Runner, { input, format }: Recognised, relation: string): Promise<Table> {
   if (input.text) {
     const unquoted = format.unquotedWith === input.text.delimiter && !input.text.quotedHeader;
-    const names = await stageText(db, input, input.text, relation, unquoted ? '' : '"');
+    const names = input.text.jsonLines
+      ? await stageJsonLines(db, input, relation)
+      : await stageText(db, input, input.text, relation, unquoted ? '' : '"');
     return { input, relation, types: new Map(names.map((name) => [name, 'VARCHAR'])) };
   }
   await db.define(`CREATE VIEW ${relation} AS FROM ${readParquet(input, input.files)}`);

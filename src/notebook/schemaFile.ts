@@ -1,0 +1,30 @@
+import { readFile } from 'node:fs/promises';
+import { PlacedError } from '../engine/errors';
+import type { TraceSchema } from '../traces/schema/types';
+import { validateSchema } from '../traces/schema/validate';
+import { parseYaml } from './yaml';
+
+/** Reads the text of a `.trace.yaml` file. `schema` is there if it has the right shape, even beside problems. */
+export function parseSchema(text: string): { schema?: TraceSchema; problems: PlacedError[] } {
+  try {
+    const yaml = parseYaml(text);
+    const { schema, problems } = validateSchema(yaml.value ?? {});
+    const placed = problems.map(({ path, message }) => {
+      const words = /^[a-z]/.test(message) ? ` ${message}` : `: ${message}`;
+      return new PlacedError(`${path.join('.') || 'The schema'}${words}.`, yaml.place(path));
+    });
+    return { schema, problems: placed };
+  } catch (error) {
+    return { problems: [error instanceof PlacedError ? error : new PlacedError((error as Error).message)] };
+  }
+}
+
+export async function readSchema(path: string): Promise<TraceSchema> {
+  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? new Error(`There is no schema file ${path}.`) : error;
+  });
+  const { schema, problems } = parseSchema(text);
+  if (schema && problems.length === 0) return schema;
+  const lineOf = ({ span }: PlacedError): number => text.slice(0, span?.start ?? 0).split('\n').length;
+  throw new Error(problems.map((problem) => `${path}:${lineOf(problem)}: ${problem.message}`).join('\n'));
+}

@@ -1,0 +1,127 @@
+import type { Runner } from '../../engine/runner';
+import { identifier, isNumeric, literal, selectList, textList } from '../../engine/sql';
+import type { LoadContext, Table, Time } from '../format';
+import { orRefuse, placeOf, present, typedColumns } from '../input/cells';
+import { timeColumn } from '../input/times';
+import { aliased } from '../model/names';
+import { matchColumns, storedColumns } from './match';
+import type { ColumnSchema, TableSchema } from './types';
+
+/** One input, read as a table of its schema. */
+export interface TypedTable extends Table {
+  /** For the TIMESTAMP columns, whether the file left their zone open. */
+  local: Map<string, Time['local']>;
+  /** For Parquet: the file's own table, and SQL over it for each column. */
+  stored?: { table: Table; columns: Map<string, string> };
+}
+
+const isWhole = (type: string): boolean => isNumeric({ type }) && type.includes('INT');
+
+/** Gives a table the names and types of its schema, with NULL for invalid values. Columns beyond those are kept. */
+export async function readTyped(
+  db: Runner,
+  schema: TableSchema,
+  table: Table,
+  context: Pick<LoadContext, 'relation'>,
+): Promise<TypedTable> {
+  const found = matchColumns(schema, table.types.keys());
+  const valid = withoutInvalidText(table, found);
+  const numbers = await readNumbers(db, valid, found);
+  const local: TypedTable['local'] = new Map();
+  const columns = new Map<string, string>();
+  for (const column of storedColumns(schema)) {
+    const name = found.get(column);
+    let sql = `NULL::${column.type}`;
+    if (name !== undefined && column.type === 'TIMESTAMP') {
+      const time = await readTime(db, valid, name, column);
+      local.set(column.name, time.local);
+      sql = time.sql;
+    } else if (name !== undefined) {
+      sql = converted(valid, name, column, numbers.get(name));
+    }
+    columns.set(column.name, sql);
+  }
+  const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);
+  const extras = [...table.types.keys()].filter((name) => !declared.has(name));
+  for (const { name, sql } of await typedColumns(db, valid, extras, 'anything')) columns.set(name, sql);
+
+  const isUnchanged = [...columns].every(([name, sql]) => sql === identifier(name));
+  const computed = schema.columns.filter(({ sql }) => sql !== undefined);
+  const stored = !table.input.text && computed.length === 0 && valid === table ? { table, columns } : undefined;
+  if (stored && isUnchanged) return { ...table, local, stored };
+
+  let query = `SELECT ${selectList([...columns].map(([name, sql]) => aliased(sql, name)))}\nFROM ${valid.relation}`;
+  if (computed.length > 0) {
+    const values = computed.map(({ name, type, sql }) => `(${sql})::${type} AS ${identifier(name)}`);
+    query = `SELECT ${selectList([...[...columns.keys()].map(identifier), ...values])}
+FROM (SELECT *, ${literal(table.input.path)} AS file_path, row_number() OVER () - 1 AS file_row FROM (${query}))`;
+  }
+  const relation = context.relation();
+  await db.define(`CREATE ${table.input.text ? 'TABLE' : 'VIEW'} ${relation} AS\n${query}`);
+  if (table.input.text) await db.run(`DROP TABLE ${table.relation}`);
+  const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
+  return { input: table.input, relation, types, local, stored };
+}
+
+/** Words such as `NA` go before the cells are read as numbers or times. */
+function withoutInvalidText(table: Table, found: Map<ColumnSchema, string>): Table {
+  const replaced = [...found].flatMap(([{ invalid, type }, name]) => {
+    const cell = identifier(name);
+    if (!invalid?.length) return [];
+    if (table.types.get(name) === 'VARCHAR')
+      return `CASE WHEN ${cell} NOT IN ${textList(invalid.map(String))} THEN ${cell} END AS ${cell}`;
+    // Such as 0 for a time that was not recorded.
+    return type === 'TIMESTAMP' && isNumeric({ type: table.types.get(name) ?? '' })
+      ? `${unlessInvalid(cell, invalid)} AS ${cell}`
+      : [];
+  });
+  if (replaced.length === 0) return table;
+  return { ...table, relation: `(SELECT * REPLACE (${replaced.join(', ')}) FROM ${table.relation})` };
+}
+
+function unlessInvalid(number: string, invalid: ColumnSchema['invalid'] = []): string {
+  const values = invalid.filter((value) => String(value).trim() && Number.isFinite(Number(value))).map(Number);
+  return values.reduce((sql, value) => `nullif(${sql}, ${value})`, number);
+}
+
+/** SQL for the numbers in those text columns that a cast alone would misread, such as ones with decimal commas. */
+async function readNumbers(db: Runner, table: Table, found: Map<ColumnSchema, string>): Promise<Map<string, string>> {
+  let names = [...found]
+    .filter(([column, name]) => isNumeric(column) && table.types.get(name) === 'VARCHAR')
+    .map(([, name]) => name);
+  if (names.length > 0 && table.input.text?.delimiter !== ';') {
+    const misread = names.map(identifier).map((cell) => `count(${cell}) > count(try_cast(${cell} AS DOUBLE))`);
+    const { odd } = await db.row<{ odd: boolean[] }>(`SELECT [${misread.join(', ')}] AS odd FROM ${table.relation}`);
+    names = names.filter((_, index) => odd[index]);
+  }
+  return new Map((await typedColumns(db, table, names, 'numbers')).map(({ name, sql }) => [name, sql]));
+}
+
+function converted(table: Table, name: string, { type, invalid }: ColumnSchema, number: string | undefined): string {
+  const cell = identifier(name);
+  const actual = table.types.get(name) ?? '';
+  const refusing = (value: string, expected: string): string =>
+    orRefuse(value, `${cell}::VARCHAR`, placeOf(table, name), expected);
+  if (isNumeric({ type })) {
+    // Parquet's own numbers stay as they are where nothing would be gained.
+    if (isNumeric({ type: actual }) && (actual === type || isWhole(actual) === isWhole(type)))
+      return unlessInvalid(cell, invalid);
+    const real = number ?? `nullif(try_cast(${cell} AS DOUBLE), 'NaN'::DOUBLE)`;
+    if (type === 'DOUBLE') return unlessInvalid(real, invalid);
+    const cast = `try_cast(${number ?? present(`${cell}::VARCHAR`)} AS ${type})`;
+    const value = isWhole(type) ? `CASE WHEN ${real} = floor(${real}) THEN ${cast} END` : cast;
+    return unlessInvalid(refusing(value, isWhole(type) ? `a whole number that fits ${type}` : `a ${type}`), invalid);
+  }
+  if (actual === type) return cell;
+  if (type === 'VARCHAR') return `${cell}::VARCHAR`;
+  const isJsonList = type.endsWith('[]') && table.input.text?.jsonLines;
+  return refusing(`try_cast(${isJsonList ? `try_cast(${cell} AS JSON)` : cell} AS ${type})`, `a ${type}`);
+}
+
+async function readTime(db: Runner, table: Table, name: string, { format }: ColumnSchema): Promise<Time> {
+  if (!format || table.types.get(name) !== 'VARCHAR') return timeColumn(db, table, name);
+  const local = !/%z/i.test(format);
+  const parsed = `try_strptime(${identifier(name)}, ${literal(format)})`;
+  const value = local ? parsed : `make_timestamp(epoch_us(${parsed}))`;
+  return { sql: orRefuse(value, identifier(name), placeOf(table, name), `a time spelt as ${format}`), local };
+}
