@@ -9,6 +9,10 @@ const value = z.union([z.string(), z.number()]);
 type Field = z.ZodOptional<typeof value>;
 const sql = (meaning: string): Field => value.optional().describe(`${meaning} A column, or SQL over the columns.`);
 const time = (meaning: string): Field => sql(`${meaning} A time, or a number of seconds (or of the column's unit).`);
+const power_bi = z
+  .record(z.string(), z.unknown())
+  .optional()
+  .describe('Further fields for Power BI push-dataset JSON, which are written as they are.');
 
 const SCALAR =
   'BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\\(\\d+, ?\\d+\\)|VARCHAR|DATE|TIME|TIMESTAMP|INTERVAL|JSON';
@@ -33,6 +37,7 @@ export const column = z.strictObject({
   sql: name
     .optional()
     .describe('Computes a column that no file has, from the others, `file_path` and `file_row` (counted from 0).'),
+  power_bi,
 });
 
 export const table = z.strictObject({
@@ -42,6 +47,7 @@ export const table = z.strictObject({
   header: z.boolean().optional().describe('False if files may have no header, and hold the columns in this order.'),
   key: names.optional().describe('The columns that tell one row from another.'),
   columns: z.array(column).min(1),
+  power_bi,
 });
 
 export const relationship = z.strictObject({
@@ -50,6 +56,7 @@ export const relationship = z.strictObject({
   columns: names,
   to: name.describe('The table on the one side.'),
   keys: names.optional().describe("The columns that they refer to. By default, that table's key."),
+  power_bi,
 });
 
 export const view = z.strictObject({
@@ -119,5 +126,6 @@ export const schema = z
       })
       .optional()
       .describe('How the tables map onto the common model.'),
+    power_bi,
   })
   .meta({ title: 'hpcnb trace schema' });
