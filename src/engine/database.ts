@@ -3,10 +3,12 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Connection } from './connection';
 import { resolveLimits, type Limits, type LimitSettings } from './limits';
+import { OnDemandTables } from './onDemand';
 import type { Runner, Task } from './runner';
 
 /** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
 export class Database {
+  readonly onDemand = new OnDemandTables();
   private readonly connections = new Set<Connection>();
 
   private constructor(
@@ -28,6 +30,8 @@ export class Database {
       pin_threads: 'off',
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
+      // A statement that names a table which is made on demand fails once, and a transaction has to outlive that.
+      default_transaction_invalidation_policy: 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE',
       // The operating system already caches local files.
       enable_external_file_cache: 'false',
     });

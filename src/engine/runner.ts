@@ -120,7 +120,8 @@ export class Runner {
   }
 
   private execute<T>(sql: string, call: () => Promise<T>): Promise<T> {
-    return this.connection.deferred.supply(this, sql, () => this.watch(sql, call));
+    const { deferred, database } = this.connection;
+    return database.onDemand.supply(this, sql, () => deferred.supply(this, sql, () => this.watch(sql, call)));
   }
 
   private async watch<T>(sql: string, call: () => Promise<T>): Promise<T> {
