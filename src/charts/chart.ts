@@ -31,11 +31,12 @@ export class Chart {
   private constructor(
     private readonly spec: VegaSpec,
     private readonly sources: Source[],
+    private readonly elapsed: boolean,
   ) {}
 
   static async compile(db: Runner, input: unknown, context: ChartContext): Promise<Chart> {
     const binder = new Binder(db, context);
-    return new Chart(compileToVega(await binder.bind(input)), [...binder.sources.values()]);
+    return new Chart(compileToVega(await binder.bind(input)), [...binder.sources.values()], context.elapsed());
   }
 
   async draw(db: Runner, range?: TimeRange): Promise<ChartOutput> {
@@ -56,6 +57,7 @@ export class Chart {
       id: this.id,
       spec,
       widths: openWidths(spec),
+      elapsed: this.elapsed,
       timeMarks,
       ...planner.result,
     };

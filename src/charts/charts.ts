@@ -8,6 +8,8 @@ export interface ChartContext {
   /** Makes a query's relative paths start at the notebook. */
   resolveSql(sql: string): string;
   unitOf(column: string): string | undefined;
+  /** Whether the loaded trace has no calendar. */
+  elapsed(): boolean;
   /** Asks the user where to save a file. */
   saveFile?(name: string, bytes: Uint8Array): Promise<void>;
 }

@@ -57,6 +57,7 @@ export class Session {
     this.charts = new Charts(connection, {
       resolveSql: (sql) => anchorPaths(sql, folder).sql,
       unitOf: (column) => this.workspace.unitOf(column),
+      elapsed: () => this.workspace.elapsed,
       saveFile: dialogs?.saveFile,
     });
     this.explorers = new Explorers(connection, this.workspace, insertCells);
@@ -104,7 +105,7 @@ export class Session {
   }
 
   private async showQuery(db: Runner, sql: string, show: (output: Output) => void): Promise<void> {
-    const output = await this.results.capture(db, sql);
+    const output = await this.results.capture(db, sql, this.workspace.elapsed);
     if (output) show(output);
   }
 

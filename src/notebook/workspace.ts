@@ -28,6 +28,11 @@ export class Workspace {
     private readonly folder: string,
   ) {}
 
+  /** Whether times are to show as the time since the trace's start. */
+  get elapsed(): boolean {
+    return this.loaded?.trace.calendar === false;
+  }
+
   unitOf(column: string): string | undefined {
     const unit = (name: string): string | undefined =>
       this.loaded?.trace.sampleSchema.find((each) => each.name === name)?.unit;

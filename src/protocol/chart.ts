@@ -19,6 +19,8 @@ export interface ChartOutput {
   data: Record<string, string>;
   /** The signals that set widths which the user left open, each with its largest value. */
   widths: Record<string, number>;
+  /** Whether times show as the time since the trace's start. */
+  elapsed: boolean;
   timeMarks: TimeMark[];
   /** Whether `chartZoom` has more detail to give. */
   refinable: boolean;

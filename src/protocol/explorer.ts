@@ -41,10 +41,12 @@ export interface Choices {
   filters: Filters;
   /** The period that has jobs or samples. */
   period: TimeRange;
+  /** Whether times show as the time since the trace's start. */
+  elapsed: boolean;
 }
 
 /** A Vega spec, compiled from Vega-Lite, and the rows of its data sets by name. */
-export interface Figure extends Pick<ChartOutput, 'spec' | 'widths'> {
+export interface Figure extends Pick<ChartOutput, 'spec' | 'widths' | 'elapsed'> {
   data: Record<string, object[]>;
 }
 

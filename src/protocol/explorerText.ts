@@ -1,10 +1,5 @@
 import type { Metric } from './explorer';
 
-/** A time as it is stored, to the second. */
-export function timeText(milliseconds: number): string {
-  return new Date(milliseconds).toISOString().slice(0, 19).replace('T', ' ');
-}
-
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],

@@ -8,6 +8,8 @@ export interface TableColumn {
   kind: ValueKind;
   unit?: string | undefined;
   meaning?: string | undefined;
+  /** Whether its times show as the time since the trace's start. */
+  elapsed?: true | undefined;
 }
 
 export type Comparison = '=' | '!=' | '<' | '<=' | '>' | '>=';

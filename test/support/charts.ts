@@ -9,7 +9,7 @@ export async function openCharts(sql, context = {}) {
   const db = await openRunner();
   await db.run(sql);
   const unitOf = (column) => (column === 'watts' ? 'W' : undefined);
-  const charts = new Charts(db.connection, { resolveSql: (text) => text, unitOf, ...context });
+  const charts = new Charts(db.connection, { resolveSql: (text) => text, unitOf, elapsed: () => false, ...context });
   return {
     db,
     charts,

@@ -1,3 +1,4 @@
+import { elapsedSql } from '../../engine/results/text';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { TimeRange } from '../../protocol/chart';
@@ -131,7 +132,10 @@ export class Details {
 
   /** The known values of a query's first row, as text. */
   private async record(query: string): Promise<[string, string][]> {
-    const [row = {}] = await this.db.rows<Record<string, string | null>>(`SELECT COLUMNS(*)::VARCHAR FROM (${query})`);
+    const times = this.survey.elapsed ? (await this.db.columns(query)).filter(({ type }) => type === 'TIMESTAMP') : [];
+    const shown = times.map(({ name }) => `${elapsedSql(identifier(name))} AS ${identifier(name)}`);
+    const from = shown.length > 0 ? `SELECT * REPLACE (${shown.join(', ')}) FROM (${query})` : query;
+    const [row = {}] = await this.db.rows<Record<string, string | null>>(`SELECT COLUMNS(*)::VARCHAR FROM (${from})`);
     return Object.entries(row).filter((entry): entry is [string, string] => entry[1] !== null && entry[1] !== '');
   }
 

@@ -7,7 +7,7 @@ import { SECOND } from './grid';
 import { listNodes, NodeMap, type Listed } from './map';
 import type { Compile, Recipe } from './recipe';
 import { Rollups, type Rollup } from './rollup';
-import { surveyTrace, type Survey } from './survey';
+import { surveyTrace, type Known, type Survey } from './survey';
 import { checkedRun, firstView, fittedTime, type ExploreOptions } from './view';
 
 /**
@@ -26,10 +26,10 @@ export class Explorer {
     this.rollups = new Rollups(survey.watts);
   }
 
-  static async open({ database, task }: Runner, watts: string | undefined, compile: Compile): Promise<Explorer> {
+  static async open({ database, task }: Runner, known: Known, compile: Compile): Promise<Explorer> {
     const connection = await database.connect();
     try {
-      return new Explorer(connection, await connection.use(task, (db) => surveyTrace(db, watts)), compile);
+      return new Explorer(connection, await connection.use(task, (db) => surveyTrace(db, known)), compile);
     } catch (error) {
       await connection.close();
       throw error;
@@ -37,8 +37,8 @@ export class Explorer {
   }
 
   get choices(): Choices {
-    const { metrics, filters, period } = this.survey;
-    return { metrics, filters, period };
+    const { metrics, filters, period, elapsed } = this.survey;
+    return { metrics, filters, period, elapsed };
   }
 
   firstView(options: ExploreOptions): ExplorerView {

@@ -1,6 +1,6 @@
 import type { TimeRange } from '../../protocol/chart';
 import type { Grid, NodeRange } from '../../protocol/explorer';
-import { timeText } from '../../protocol/explorerText';
+import { timeText } from '../../protocol/elapsed';
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 
@@ -41,7 +41,7 @@ export function coveredBy({ start, step, columns }: Columns): TimeRange {
 
 export function timestamp(milliseconds: number): string {
   const fraction = new Date(milliseconds).toISOString().slice(19, 23);
-  return `TIMESTAMP '${timeText(milliseconds)}${fraction === '.000' ? '' : fraction}'`;
+  return `TIMESTAMP '${timeText(milliseconds, false)}${fraction === '.000' ? '' : fraction}'`;
 }
 
 export function interval(milliseconds: number): string {

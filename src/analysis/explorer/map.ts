@@ -1,6 +1,6 @@
 import type { Runner } from '../../engine/runner';
 import { FILTERS, TENTHS, type ExplorerView, type Frame, type Grid } from '../../protocol/explorer';
-import { timeText } from '../../protocol/explorerText';
+import { rangeText } from '../../protocol/elapsed';
 import { coveredBy, gridOver, SECOND } from './grid';
 import { mapChart, type MapLook } from './mapChart';
 import * as steps from './mapSteps';
@@ -74,7 +74,7 @@ export class NodeMap {
     const later = this.laterSteps(look, rollup && meansOfSamples(rollup.readings, grid));
     const filters = FILTERS.flatMap((name) => view.filters[name]);
     return {
-      title: [view.metric ?? 'Job state', view.time.map(timeText).join(' to '), ...filters].join(', '),
+      title: [view.metric ?? 'Job state', rangeText(view.time, survey.elapsed), ...filters].join(', '),
       steps: [steps.nodesStep(view.nodes), ...(look.allocation ? [this.jobsStep()] : []), ...later],
       chart: mapChart(new Canvas(view.time, false, survey.states), look),
     };

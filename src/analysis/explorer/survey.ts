@@ -15,6 +15,9 @@ export interface Survey extends Choices {
   knowsCores: boolean;
 }
 
+/** What loading has already found out. */
+export type Known = Pick<Survey, 'watts' | 'elapsed'>;
+
 export const NO_STATE = 'no state';
 export const STATE = `coalesce(state, '${NO_STATE}')`;
 
@@ -24,7 +27,7 @@ const LEADING_ROLES = ['power', 'cpu', 'memory', 'gpu'];
 type Period = { first: number | null; last: number | null };
 
 /** Also gives the connection the model under its usual names, whatever the notebook has since done with those. */
-export async function surveyTrace(db: Runner, watts: string | undefined): Promise<Survey> {
+export async function surveyTrace(db: Runner, known: Known): Promise<Survey> {
   db.announce('Listing the nodes');
   for (const name of ['jobs', 'allocations', 'samples']) await db.run(`CREATE TEMP VIEW ${name} AS FROM hpcnb.${name}`);
   // The model's own `nodes` reads every sample each time.
@@ -65,6 +68,6 @@ export async function surveyTrace(db: Runner, watts: string | undefined): Promis
     home,
     period: [Math.min(...edges), Math.max(...edges)],
     knowsCores: held.knowsCores,
-    watts,
+    ...known,
   };
 }

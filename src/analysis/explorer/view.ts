@@ -1,6 +1,6 @@
 import type { TimeRange } from '../../protocol/chart';
 import { fitted, SHORTEST, type ExplorerView, type NodeRange } from '../../protocol/explorer';
-import { timeText } from '../../protocol/explorerText';
+import { rangeText } from '../../protocol/elapsed';
 import type { Survey } from './survey';
 
 /** Where the explorer starts. What is left out takes its default. */
@@ -35,15 +35,17 @@ function choose(option: keyof ExploreOptions, asked: string, choices: string[]):
   throw new ExploreOptionError(option, `This trace has no ${option} "${asked}". It has: ${listed || 'none'}.`);
 }
 
-export function firstView(options: ExploreOptions, { metrics, filters, home, period }: Survey): ExplorerView {
+export function firstView(options: ExploreOptions, { metrics, filters, home, period, elapsed }: Survey): ExplorerView {
   const names = metrics.map(({ name }) => name);
   const metric = choose('metric', options.metric ?? names[0] ?? 'state', ['state', ...names]);
   const { from = options.to !== undefined && options.to <= home[0] ? period[0] : home[0] } = options;
   const { to = from >= home[1] ? period[1] : home[1] } = options;
   if (!(from < to && from < period[1] && to > period[0])) {
-    const [first, last] = period.map(timeText);
     const option = options.from === undefined ? 'to' : 'from';
-    throw new ExploreOptionError(option, `from must be before to, and cover some of the trace: ${first} to ${last}.`);
+    throw new ExploreOptionError(
+      option,
+      `from must be before to, and cover some of the trace: ${rangeText(period, elapsed)}.`,
+    );
   }
   const chosen = (name: keyof typeof filters): string[] =>
     (options[name] ?? []).map((asked) => choose(name, asked, filters[name]));

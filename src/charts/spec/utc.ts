@@ -1,3 +1,4 @@
+import { parseElapsed } from '../../protocol/elapsed';
 import { objectsIn } from '../json';
 import type { VegaSpec } from '../vega';
 
@@ -12,7 +13,7 @@ const CALL = new RegExp(String.raw`\b(?:datetime|toDate|time)\((${TEXT})\)|${TEX
 
 /** Reads a date and time that names no zone as UTC, where JavaScript would take the viewer's. */
 export function parseUtc(text: string): number {
-  const time = Date.parse(withZone(text));
+  const time = parseElapsed(text) ?? Date.parse(withZone(text));
   if (Number.isNaN(time)) throw new Error(`"${text}" is not a time. Write it as in 2022-07-01 or 2022-07-01 12:30:00.`);
   return time;
 }

@@ -52,7 +52,7 @@ export async function findCell(table: Table, request: Request<'tableFind'>, sign
     request.columns.includes(from.column) && rank(column) <= rank(from.column);
   const cases = columns.map((column) => {
     const elsewhere = passed(column) ? `AND position <> ${whole(from.row)}` : '';
-    return `WHEN ${contains(slot(column), text)} ${elsewhere} THEN ${column}`;
+    return `WHEN ${contains(columnAt(table.columns, column), slot(column), text)} ${elsewhere} THEN ${column}`;
   });
 
   for (let edge = whole(from.row) + Number(backwards), size = 1000; ; size *= 8) {

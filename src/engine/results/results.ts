@@ -34,11 +34,11 @@ export class Results {
   constructor(private readonly connection: Connection) {}
 
   /** Runs one statement as it is written. Gives nothing for one that has no rows to show. */
-  async capture(db: Runner, sql: string): Promise<TableOutput | undefined> {
+  async capture(db: Runner, sql: string, elapsed = false): Promise<TableOutput | undefined> {
     const { signal } = db.task;
     const store = await db.database.connect();
     try {
-      const table = await store.use({ signal }, (rows) => this.run(db, rows, sql));
+      const table = await store.use({ signal }, (rows) => this.run(db, rows, sql, elapsed));
       if (table) return await this.add(table, Infinity, signal);
     } catch (error) {
       await store.close();
@@ -68,12 +68,14 @@ export class Results {
     return table;
   }
 
-  private async run(db: Runner, store: Runner, sql: string): Promise<Table | undefined> {
+  private async run(db: Runner, store: Runner, sql: string, elapsed: boolean): Promise<Table | undefined> {
     const [statement] = splitStatements(sql);
     const began = performance.now();
     const taken = await db.stream(sql, async (result) => {
       if (Number(result.statementType) !== SELECT) this.changes++;
-      const columns = resultColumns(result);
+      const columns = resultColumns(result)?.map((each) =>
+        elapsed && each.type === 'TIMESTAMP' ? { ...each, elapsed } : each,
+      );
       if (!columns) return finish(result);
       const enough = canRunAgain(result, statement?.tokens ?? []) ? budget(began, columns.length) : () => false;
       return { columns, snapshot: await takeSnapshot(store, 'head', columns, result, enough) };

@@ -1,7 +1,7 @@
 import { PLAIN_VIEW, type ColumnSummary, type TableColumn } from '../../protocol/table';
 import { refuseUnreadable } from './cells';
 import { columnAt, slot, type Relation, type Table } from './table';
-import { exactText } from './text';
+import { exactText, shownText } from './text';
 
 const BINS = 16;
 
@@ -17,13 +17,17 @@ export function summarize(table: Table, column: number, exact: boolean, signal: 
   return exact ? table.whole(PLAIN_VIEW, [column], signal, read) : table.sample(column, signal, read);
 }
 
-async function describe({ db, sql }: Relation, { kind, type }: TableColumn, name: string): Promise<ColumnSummary> {
+async function describe(
+  { db, sql }: Relation,
+  { kind, type, elapsed }: TableColumn,
+  name: string,
+): Promise<ColumnSummary> {
   const seconds = type === 'TIMESTAMPTZ_NS' ? 'epoch(value::TIMESTAMPTZ)' : 'epoch(value)';
   const measure = kind === 'number' ? 'TRY_CAST(value AS DOUBLE)' : kind === 'time' ? seconds : 'NULL::DOUBLE';
   // Not every nested or special type can be ordered and grouped.
   const asText = kind === 'nested' || type.startsWith('GEOMETRY');
   const value = asText ? exactText(name, type) : name;
-  const label = (of: string): string => shortened(exactText(of, asText ? 'VARCHAR' : type));
+  const label = (of: string): string => shortened(shownText(of, { type: asText ? 'VARCHAR' : type, elapsed }));
   const values = `(SELECT value, CASE WHEN isfinite(${measure}) THEN ${measure} END AS x
     FROM (SELECT ${value} AS value FROM ${sql}))`;
   const inRange = type === 'FLOAT' || type === 'DOUBLE' ? 'FILTER (NOT isnan(value))' : '';

@@ -1,8 +1,11 @@
 import type { DuckDBBlobValue } from '@duckdb/node-api';
+import { LONGEST_ELAPSED } from '../../protocol/elapsed';
 import type { TableColumn } from '../../protocol/table';
 import { literal } from '../sql';
 import type { Runner } from '../runner';
 import { columnAt, slot } from './table';
+
+const DAY_US = 86_400_000_000;
 
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -23,9 +26,21 @@ export function exactText(value: string, type: string): string {
   return `CASE WHEN ${suspect} THEN CAST(CAST(${value} AS ${asJson}) AS VARCHAR) ELSE ${text} END`;
 }
 
-/** The exact text of a table's column. */
+/** A TIMESTAMP as `elapsedText` writes it, and to the microsecond. */
+export function elapsedSql(value: string): string {
+  const length = `abs(epoch_us(${value}))`;
+  const days = `nullif(${length} // ${DAY_US}, 0) || 'd '`;
+  return `CASE WHEN abs(epoch_ms(${value})) < ${LONGEST_ELAPSED}
+    THEN concat(if(epoch_us(${value}) < 0, '-', ''), ${days}, make_timestamp(${length})::TIME) ELSE ${value}::VARCHAR END`;
+}
+
+/** A value as a grid shows it. */
+export function shownText(value: string, { type, elapsed }: Pick<TableColumn, 'type' | 'elapsed'>): string {
+  return elapsed ? elapsedSql(value) : exactText(value, type);
+}
+
 export function columnText(columns: readonly TableColumn[], column: number): string {
-  return exactText(slot(column), columnAt(columns, column).type);
+  return shownText(slot(column), columnAt(columns, column));
 }
 
 /** A type with others in place of those that `names` matches, at any depth. */
@@ -49,8 +64,9 @@ export interface Dialect {
 /** One line of delimited text, without its line break. NULL is an empty field and empty text is `""`. */
 export function delimitedLine(columns: readonly TableColumn[], chosen: number[], dialect: Dialect): string {
   const fields = chosen.map((index) => {
-    const { kind } = columnAt(columns, index);
-    return field(columnText(columns, index), kind !== 'number' && kind !== 'time', dialect);
+    const { kind, type } = columnAt(columns, index);
+    const text = dialect.spreadsheet ? columnText(columns, index) : exactText(slot(index), type);
+    return field(text, kind !== 'number' && kind !== 'time', dialect);
   });
   return `concat(${fields.join(`, ${literal(dialect.separator)}, `)})`;
 }

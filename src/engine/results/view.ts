@@ -1,7 +1,8 @@
+import { parseElapsed } from '../../protocol/elapsed';
 import type { Filter, TableColumn, View } from '../../protocol/table';
 import { literal } from '../sql';
 import { columnAt, slot } from './table';
-import { exactText } from './text';
+import { elapsedSql, exactText } from './text';
 
 type Namer = (column: number) => string;
 
@@ -22,8 +23,10 @@ export function whereClause(columns: readonly TableColumn[], view: View, name: N
     condition(columnAt(columns, filter.column), name(filter.column), filter),
   );
   if (view.search) {
-    const searched = mayContain(columns, [...columns.keys()], view.search);
-    conditions.push(`(${searched.map((index) => contains(name(index), view.search)).join(' OR ') || 'false'})`);
+    const among = mayContain(columns, [...columns.keys()], view.search);
+    conditions.push(
+      `(${among.map((index) => contains(columnAt(columns, index), name(index), view.search)).join(' OR ') || 'false'})`,
+    );
   }
   return conditions.length > 0 ? `WHERE ${conditions.join('\n  AND ')}` : '';
 }
@@ -34,15 +37,19 @@ export function orderClause(view: View, tieBreakers: string[] = [], name: Namer 
   return keys.length > 0 ? `ORDER BY ${[...keys, ...tieBreakers].join(', ')}` : '';
 }
 
-export function contains(value: string, text: string): string {
-  return `contains(lower(${value}::VARCHAR), lower(${textValue(text)}))`;
+function searchedText({ elapsed }: TableColumn, value: string): string {
+  return elapsed ? elapsedSql(value) : `${value}::VARCHAR`;
+}
+
+export function contains(column: TableColumn, value: string, text: string): string {
+  return `contains(lower(${searchedText(column, value)}), lower(${textValue(text)}))`;
 }
 
 /** Leaves out the numbers and times whose text cannot hold `text`, so that a search for a word never reads them. */
 export function mayContain(columns: readonly TableColumn[], among: number[], text: string): number[] {
   const partOf = (...words: string[]): boolean => words.some((word) => word.includes(text.toLowerCase()));
   const inNumber = /^[-+.\de]+$/i.test(text) || partOf('-inf', '-nan');
-  const inTime = /^[-+.:\d ()bc]+$/i.test(text) || partOf('-infinity');
+  const inTime = /^[-+.:\d ()bcd]+$/i.test(text) || partOf('-infinity');
   return among.filter((index) => {
     const { kind } = columnAt(columns, index);
     return kind === 'number' ? inNumber : kind !== 'time' || inTime;
@@ -56,9 +63,9 @@ function condition(column: TableColumn, name: string, { test, value }: Filter): 
     case 'notNull':
       return `${name} IS NOT NULL`;
     case 'contains':
-      return contains(name, value);
+      return contains(column, name, value);
     case 'matches':
-      return `regexp_matches(${name}::VARCHAR, ${textValue(value)})`;
+      return `regexp_matches(${searchedText(column, name)}, ${textValue(value)})`;
     case '!=':
       return operands(column, name, value).join(' IS DISTINCT FROM ');
     case '=':
@@ -79,6 +86,8 @@ function operands(column: TableColumn, name: string, value: string): [string, st
     if (/^\s*[-+]?(\d+\.?\d*|\.\d+)\s*$/.test(value)) return [name, value.trim()];
     throw new Error(`"${value}" cannot be compared with ${column.name}. Write a number in plain digits.`);
   }
+  const elapsed = column.elapsed ? parseElapsed(value) : undefined;
+  if (elapsed !== undefined) return [name, `make_timestamp(${Math.round(elapsed * 1000)})`];
   if (/^(DATE|TIMESTAMP_M?S)$/.test(type)) return [name, `CAST(${textValue(value)} AS TIMESTAMP)`];
   const ordered = kind === 'number' || kind === 'time' || /^(TIME|INTERVAL|BOOLEAN)/.test(type);
   if (ordered) return [name, `CAST(${textValue(value)} AS ${type})`];

@@ -1,6 +1,7 @@
 import type { ExploreOptions } from '../../analysis/explorer/view';
 import type { Cluster } from '../../analysis/export/spark/cluster';
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
+import { parseElapsed } from '../../protocol/elapsed';
 import type { LoadOptions } from '../../traces/load';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
 
@@ -159,12 +160,16 @@ export function joinOptions(value: unknown, settings = {}): JoinOptions {
 
 /** A time on the trace's clock, in milliseconds. */
 const instant: Reader<number> = (value, path) => {
+  const elapsed = parseElapsed(text(value, path));
+  if (elapsed !== undefined) return Math.round(elapsed);
   const [, day, clock = '00:00', zone = 'Z'] =
     /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text(value, path)) ?? [];
   const time = Date.parse(`${day}T${clock}${zone}`);
   // JavaScript would read 30 February as 2 March.
   const isDay = new Date(`${day}`).toJSON()?.slice(0, 10) === day;
-  return isDay && !Number.isNaN(time) ? time : refuse(path, 'a time such as 2022-07-01 or 2022-07-01 13:30', value);
+  return isDay && !Number.isNaN(time)
+    ? time
+    : refuse(path, 'a time such as 2022-07-01 or 2022-07-01 13:30, or an elapsed time such as 1d 6h', value);
 };
 
 export function exploreOptions(value: unknown): ExploreOptions {

@@ -1,5 +1,6 @@
 import type { Ask } from '../../protocol/channel';
 import type { ChartApi, ChartOutput, TimeRange } from '../../protocol/chart';
+import { rangeText } from '../../protocol/elapsed';
 import styles from './chart.css';
 import { button as makeButton, element } from '../dom';
 import { Picture } from './picture';
@@ -151,8 +152,8 @@ class ChartView {
     this.say(error instanceof Error ? error.message : String(error), true);
 
   /** Ticks within one day do not name it, so a zoomed chart states its range. */
-  private describe({ notes }: ChartOutput): void {
-    const range = this.zoom?.map((time) => new Date(time).toISOString().slice(0, 19).replace('T', ' ')).join(' to ');
+  private describe({ notes, elapsed }: ChartOutput): void {
+    const range = this.zoom && rangeText(this.zoom, elapsed);
     this.say([...(range ? [`${range}.`] : []), ...notes].join(' '));
   }
 

@@ -2,6 +2,7 @@ import { tableFromIPC } from 'apache-arrow';
 import { Error as ErrorLevel, logger, parse, View, type Loader } from 'vega';
 import { expressionInterpreter } from 'vega-interpreter';
 import { SIGNALS, type ChartOutput, type TimeRange } from '../../protocol/chart';
+import { showElapsed } from './elapsed';
 import type { Theme } from './theme';
 
 /** How a chart is shown, apart from its data. */
@@ -12,7 +13,7 @@ export interface Look extends Theme {
 }
 
 /** Its rows are Arrow in base64, or objects, which Vega will mark as its own. */
-type Drawable = Pick<ChartOutput, 'spec' | 'widths'> & { data: Record<string, string | object[]> };
+type Drawable = Pick<ChartOutput, 'spec' | 'widths' | 'elapsed'> & { data: Record<string, string | object[]> };
 
 const refuse = (): Promise<never> => Promise.reject(new Error('A chart cannot load a URL.'));
 const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
@@ -27,6 +28,7 @@ export async function createView(output: Drawable, look: Look): Promise<View> {
     // Vega logs a failure and carries on, which would leave an empty chart.
     logger: logger(ErrorLevel, undefined, (_method, _level, [error]) => failures.push(error)),
   });
+  if (output.elapsed) showElapsed(view);
   for (const [name, rows] of Object.entries(output.data))
     view.data(name, typeof rows === 'string' ? decodeRows(rows) : rows);
   await setLook(view, output, look).runAsync();

@@ -1,6 +1,7 @@
 import type { JobDetail, JobEnergy, JobLink, NodeDetail, Subject } from '../../protocol/explorer';
 import { counted } from '../../protocol/counted';
-import { durationText, timeText } from '../../protocol/explorerText';
+import { timeText } from '../../protocol/elapsed';
+import { durationText } from '../../protocol/explorerText';
 import { button, element } from '../dom';
 import { numberText } from './numbers';
 
@@ -64,12 +65,12 @@ export function nodeTable({ nodes, metrics }: JobDetail, open: Open): HTMLElemen
   );
 }
 
-export function jobTable({ jobs }: NodeDetail, open: Open): HTMLElement {
+export function jobTable({ jobs, figure }: NodeDetail, open: Open): HTMLElement {
   const rows = jobs.map((job) => [
     jobLink(job, open),
     job.state,
     job.user ?? '',
-    timeText(job.start_time),
+    timeText(job.start_time, figure.elapsed),
     job.end_time === null ? '' : durationText(job.end_time - job.start_time),
     numberText(job.cores),
   ]);

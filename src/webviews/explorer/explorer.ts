@@ -9,7 +9,8 @@ import {
   type Subject,
 } from '../../protocol/explorer';
 import { counted } from '../../protocol/counted';
-import { durationText, timeText } from '../../protocol/explorerText';
+import { rangeText } from '../../protocol/elapsed';
+import { durationText } from '../../protocol/explorerText';
 import chartCss from '../chart/chart.css';
 import { Tooltip } from '../chart/tooltip';
 import { adoptStyles, element, fill } from '../dom';
@@ -192,11 +193,11 @@ class Explorer implements Navigator {
   }
 }
 
-function statusOf({ view, grid, nodeCount, jobCount, hasBars, cells, states }: Frame): string {
+function statusOf({ view, grid, nodeCount, jobCount, hasBars, cells, states, figure }: Frame): string {
   const shown = view.places[1] - view.places[0];
   const cell = `${durationText(grid.step)}${grid.nodesPerRow > 1 ? ` of ${grid.nodesPerRow} nodes` : ''}`;
   return [
-    view.time.map(timeText).join(' to '),
+    rangeText(view.time, figure.elapsed),
     `${shown < nodeCount ? `${shown.toLocaleString('en')} of ` : ''}${counted(nodeCount, 'node')}`,
     states.length > 0 && `${counted(jobCount, 'job')}${hasBars || jobCount === 0 ? '' : ' (bars when zoomed in)'}`,
     cells.length > 0 && `a cell is the ${view.metric === null ? 'main state' : 'mean'} over ${cell}`,

@@ -1,7 +1,8 @@
 import type { TimeRange } from '../../protocol/chart';
 import type { Bar, Choices, Frame, NodeRange, Subject } from '../../protocol/explorer';
 import { counted } from '../../protocol/counted';
-import { durationText, timeText } from '../../protocol/explorerText';
+import { timeText } from '../../protocol/elapsed';
+import { durationText } from '../../protocol/explorerText';
 import { numberText } from './numbers';
 import type { Point } from './plot';
 import { at } from './sight';
@@ -23,7 +24,7 @@ export function probe(frame: Frame, choices: Choices, { region, x, y }: Point): 
   const [time, place] = [at(view.time, x), at(view.places, y)];
   const column = Math.floor((time - grid.start) / grid.step);
   const during: TimeRange = [grid.start + column * grid.step, grid.start + (column + 1) * grid.step];
-  const period = `${timeText(during[0])}, for ${durationText(grid.step)}`;
+  const period = `${timeText(during[0], choices.elapsed)}, for ${durationText(grid.step)}`;
   if (region === 'strips') return { facts: { time: period, ...stripFacts(frame, during[0]) } };
 
   const row = Math.floor((place - view.places[0]) / grid.nodesPerRow);
