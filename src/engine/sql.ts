@@ -22,6 +22,10 @@ export function readFiles(paths: readonly string[]): string {
   return `read_parquet(${fileList(paths)}, hive_partitioning = false)`;
 }
 
+export function limit(rows: number | undefined): string {
+  return rows === undefined ? '' : ` LIMIT ${rows}`;
+}
+
 /** Select-list items, one to a line. */
 export function selectList(items: readonly string[]): string {
   return items.join(',\n  ');

@@ -22,6 +22,8 @@ export interface Input {
   parquetOptions?: string;
   /** The zone of its times, where they name none. */
   timezone?: string | undefined;
+  /** Reads only so many rows, for a preview. */
+  firstRows?: number;
 }
 
 export interface TextLayout {

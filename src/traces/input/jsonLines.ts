@@ -1,6 +1,6 @@
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
-import { fileList, identifier, literal } from '../../engine/sql';
+import { fileList, identifier, limit, literal } from '../../engine/sql';
 import type { Input } from '../format';
 
 export const JSON_LINES = /\.(jsonl|ndjson)(\.gz)?$/i;
@@ -37,10 +37,10 @@ export async function jsonLinesInput(db: Runner, path: string): Promise<Input> {
 }
 
 /** Reads the objects into a table of text. Lists and objects within them stay JSON. */
-export async function stageJsonLines(db: Runner, { path, header }: Input, table: string): Promise<string[]> {
+export async function stageJsonLines(db: Runner, { path, header, firstRows }: Input, table: string): Promise<string[]> {
   const pointers = header.map((key) => literal(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`));
   const cells = header.map((key, index) => `nullif(cells[${index + 1}], '') AS ${identifier(key)}`);
   await db.define(`CREATE TABLE ${table} AS
-SELECT ${cells.join(', ')} FROM (SELECT object ->> [${pointers.join(', ')}] AS cells FROM (${objects(path)}))`);
+SELECT ${cells.join(', ')} FROM (SELECT object ->> [${pointers.join(', ')}] AS cells FROM (${objects(path)})${limit(firstRows)})`);
   return (await db.columns(`FROM ${table}`)).map(({ name }) => name);
 }

@@ -1,4 +1,5 @@
 import type { Runner } from '../../engine/runner';
+import { limit } from '../../engine/sql';
 import type { Input, PathOptions, Table, TraceFormat } from '../format';
 import { formats, recognise } from '../formats';
 import { claimPath } from './claim';
@@ -11,6 +12,8 @@ export interface Recognised {
   input: Input;
   format: TraceFormat;
 }
+
+export class NothingFound extends Error {}
 
 /** Recognises the tables at some paths. A file that was named must be recognised; one in a folder may be left. */
 export async function recogniseInputs(
@@ -63,7 +66,7 @@ export async function recogniseInputs(
     else left.push(input.path);
   }
   if (inputs.length === 0)
-    throw new Error(`No jobs or samples were found in ${paths.map(({ path }) => path).join(', ')}.`);
+    throw new NothingFound(`No jobs or samples were found in ${paths.map(({ path }) => path).join(', ')}.`);
   return { inputs, left: left.filter((path) => !inputs.some(({ input }) => input.path === path)).sort() };
 }
 
@@ -99,7 +102,7 @@ export async function openTable(db: Runner, { input, format }: Recognised, relat
       : await stageText(db, input, input.text, relation, unquoted ? '' : '"');
     return { input, relation, types: new Map(names.map((name) => [name, 'VARCHAR'])) };
   }
-  await db.define(`CREATE VIEW ${relation} AS FROM ${readParquet(input, input.files)}`);
+  await db.define(`CREATE VIEW ${relation} AS FROM ${readParquet(input, input.files)}${limit(input.firstRows)}`);
   const columns = await db.columns(`FROM ${relation}`);
   return { input, relation, types: new Map(columns.map(({ name, type }) => [name, type])) };
 }

@@ -1,7 +1,7 @@
 import { dsvFormat } from 'd3-dsv';
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
-import { fileList, identifier, literal } from '../../engine/sql';
+import { fileList, identifier, limit, literal } from '../../engine/sql';
 import type { Input, TextLayout } from '../format';
 import { formats, recognise } from '../formats';
 
@@ -84,7 +84,7 @@ SELECT ${trimmed.join(', ')}
 FROM read_csv(${fileList(input.files)}, header = false, auto_detect = false, hive_partitioning = false,
   skip = ${layout.skip}, delim = ${literal(layout.delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)},
   columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(', ')}})
-WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})`),
+WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})${limit(input.firstRows)}`),
   );
   const unnamed = names.filter((_, index) => input.header[index] === '');
   for (const name of unnamed) {

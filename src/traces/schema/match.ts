@@ -2,7 +2,7 @@ import { basename, sep } from 'node:path';
 import type { Input } from '../format';
 import type { ColumnSchema, TableSchema, TraceSchema } from './types';
 
-const plain = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+export const plain = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
 
 /** The columns that files hold, as against computed ones. */
 export function storedColumns(table: TableSchema): ColumnSchema[] {

@@ -17,6 +17,27 @@ export interface TypedTable extends Table {
 
 const isWhole = (type: string): boolean => isNumeric({ type }) && type.includes('INT');
 
+interface ColumnReader {
+  /** What the table calls each column that it has. */
+  found: Map<ColumnSchema, string>;
+  /** What the SQL of `read` selects from. */
+  valid: Table;
+  read: (column: ColumnSchema) => Promise<Time | { sql: string }>;
+}
+
+export async function columnReader(db: Runner, schema: TableSchema, table: Table): Promise<ColumnReader> {
+  const found = matchColumns(schema, table.types.keys());
+  const valid = withoutInvalidText(table, found);
+  const numbers = await readNumbers(db, valid, found);
+  const read: ColumnReader['read'] = async (column) => {
+    const name = found.get(column);
+    if (name === undefined) return { sql: `NULL::${column.type}` };
+    if (column.type === 'TIMESTAMP') return readTime(db, valid, name, column);
+    return { sql: converted(valid, name, column, numbers.get(name)) };
+  };
+  return { found, valid, read };
+}
+
 /** Gives a table the names and types of its schema, with NULL for invalid values. Columns beyond those are kept. */
 export async function readTyped(
   db: Runner,
@@ -24,22 +45,13 @@ export async function readTyped(
   table: Table,
   context: Pick<LoadContext, 'relation'>,
 ): Promise<TypedTable> {
-  const found = matchColumns(schema, table.types.keys());
-  const valid = withoutInvalidText(table, found);
-  const numbers = await readNumbers(db, valid, found);
+  const { found, valid, read } = await columnReader(db, schema, table);
   const local: TypedTable['local'] = new Map();
   const columns = new Map<string, string>();
   for (const column of storedColumns(schema)) {
-    const name = found.get(column);
-    let sql = `NULL::${column.type}`;
-    if (name !== undefined && column.type === 'TIMESTAMP') {
-      const time = await readTime(db, valid, name, column);
-      local.set(column.name, time.local);
-      sql = time.sql;
-    } else if (name !== undefined) {
-      sql = converted(valid, name, column, numbers.get(name));
-    }
-    columns.set(column.name, sql);
+    const value = await read(column);
+    if ('local' in value) local.set(column.name, value.local);
+    columns.set(column.name, value.sql);
   }
   const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);
   const extras = [...table.types.keys()].filter((name) => !declared.has(name));
@@ -79,7 +91,7 @@ function withoutInvalidText(table: Table, found: Map<ColumnSchema, string>): Tab
   return { ...table, relation: `(SELECT * REPLACE (${replaced.join(', ')}) FROM ${table.relation})` };
 }
 
-function unlessInvalid(number: string, invalid: ColumnSchema['invalid'] = []): string {
+export function unlessInvalid(number: string, invalid: ColumnSchema['invalid'] = []): string {
   const values = invalid.filter((value) => String(value).trim() && Number.isFinite(Number(value))).map(Number);
   return values.reduce((sql, value) => `nullif(${sql}, ${value})`, number);
 }
