@@ -88,8 +88,8 @@ export interface JobSource extends SourceBase {
 
 export interface AllocationSource extends SourceBase {
   holds: 'allocations';
-  /** `job` is the `key` of a job source. */
-  fields: { job: string; node: string; cores?: string; gpus?: string };
+  /** `job` is the `key` of a job source. `running` says whether one with no end goes on; by default, while its job does. */
+  fields: { job: string; node: string; cores?: string; gpus?: string; running?: string };
   times: { start_time: Time; end_time?: Time };
 }
 

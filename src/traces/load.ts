@@ -5,7 +5,7 @@ import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, Time, Tra
 import { formats } from './formats';
 import { withLine } from './input/locate';
 import { openTable, recogniseInputs, type Recognised } from './input/open';
-import { createAllocations } from './model/allocations';
+import { createAllocations, type Stacking } from './model/allocations';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
 import { reconcileClocks, repeatedHourNotes } from './model/clocks';
 import { createJobs } from './model/jobs';
@@ -52,6 +52,7 @@ export interface Trace {
   roleColumns: string[];
   /** Whether samples come from Parquet that may repeat them or have NaN for a missing value. */
   unchecked: boolean;
+  stacking: Stacking | undefined;
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: SampleFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
@@ -100,7 +101,8 @@ async function buildModel(
   db.announce('Mapping onto the common model');
   const samples = await createSamples(db, holding('samples'));
   notes.push(...samples.notes, ...(await createJobs(db, holding('jobs'), samples.columns)));
-  notes.push(...(await createAllocations(db, holding('allocations'))));
+  const allocations = await createAllocations(db, holding('allocations'));
+  notes.push(...allocations.notes);
   await createNodes(db, holding('nodes'));
   for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`);
   await publish('sources', await describeSources(db, mappings));
@@ -126,6 +128,7 @@ async function buildModel(
     watts: metrics.read('power'),
     roleColumns,
     unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
+    stacking: allocations.stacking,
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,

@@ -1,10 +1,12 @@
 import { needingTable } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
+import { eachBatch } from '../../engine/stored';
 import { HOUR } from '../join/match';
-import type { JoinOptions } from '../join/options';
-import { pieces, segments, WEIGHT_PER_CORE } from '../join/sharing';
-import { heldSamples } from './held';
+import { batchesOf, type JoinOptions, type TraceFacts } from '../join/options';
+import { pieces, segments, weighed, WEIGHT_PER_CORE } from '../join/sharing';
+import { onNodes, stays } from '../join/spans';
+import { holdSamples, inSlots, overlaps, releaseSamples } from './held';
 
 export const ENERGY = 'energy';
 export const COVERAGE = 'coverage';
@@ -39,89 +41,108 @@ export class Meter {
   private sawEverySample = false;
   /** Divides an hour, so that no slot lies in two. */
   private readonly slot: number;
+  private readonly batches: string[];
+  private readonly spans: string;
 
   constructor(
     private readonly options: JoinOptions,
-    private readonly watts: string | undefined,
+    private readonly facts: TraceFacts,
     bucket: number,
   ) {
     this.slot = Math.min(bucket, HOUR);
+    this.batches = batchesOf(facts);
+    this.spans = weighed('hpcnb.held_spans', !!facts.stacking);
   }
 
   async fillEnergy(db: Runner): Promise<void> {
-    if (!this.watts) return;
-    db.announce('Adding up energy');
-    await this.observe(db, this.watts);
+    const { watts } = this.facts;
+    if (!watts) return;
+    const message = 'Adding up energy';
+    const last = await holdSamples(db, message, watts, this.batches);
+    await db.run('DELETE FROM hpcnb.job_energy; DELETE FROM hpcnb.node_energy');
+    await eachBatch(db, message, this.batches, async (nodes) => {
+      await this.observe(db, nodes, last);
+      await this.addEnergy(db);
+    });
+    await releaseSamples(db);
+    const { complete } = await db.row<{ complete: boolean }>(
+      `SELECT count(*) = count(*) FILTER (isfinite(${watts})) AS complete FROM hpcnb.samples`,
+    );
+    this.sawEverySample = complete;
+  }
+
+  async fillCoverage(db: Runner): Promise<void> {
+    const message = 'Measuring coverage';
+    if (this.facts.stacking) return this.coverStays(db, message);
+    db.announce(message);
+    if (!(this.sawEverySample && db.connection.deferred.isFilled(ENERGY))) {
+      await this.observe(db, 'true', await holdSamples(db, message, '1', this.batches));
+      await releaseSamples(db);
+    }
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS
+      SELECT run_id, coalesce(seen, 0) / nullif(allocated, 0) AS coverage
+      FROM (SELECT run_id, sum(greatest(0, epoch_us(until_time) - epoch_us(from_time))) AS allocated FROM hpcnb.held_spans GROUP BY run_id)
+      LEFT JOIN (
+        SELECT run_id, sum(micros) AS seen FROM (${pieces(this.spans, 'hpcnb.segments', 'equal')})
+        JOIN (SELECT node, segment, sum(micros) AS micros FROM hpcnb.observed GROUP BY ALL) USING (node, segment)
+        GROUP BY run_id) USING (run_id)`);
+  }
+
+  /** Stacked allocations cut each other into too many segments, so each job's own time is laid over the samples. */
+  private async coverStays(db: Runner, message: string): Promise<void> {
+    const last = await holdSamples(db, message, '1', this.batches);
+    await db.run('CREATE OR REPLACE TABLE hpcnb.covered (run_id INTEGER, allocated HUGEINT, seen HUGEINT)');
+    await eachBatch(db, message, this.batches, (nodes) =>
+      db.run(`CREATE OR REPLACE TABLE hpcnb.covered AS
+        WITH stay AS MATERIALIZED (${stays(`(${heldSpans(nodes, last)})`)})
+        SELECT run_id, sum(allocated) AS allocated, sum(seen) AS seen FROM (
+          FROM hpcnb.covered
+          UNION ALL SELECT run_id, epoch_us(until_time) - epoch_us(from_time), 0 FROM stay
+          UNION ALL SELECT run_id, 0, overlap FROM (${overlaps('stay', 'run_id', nodes, this.slot)}))
+        GROUP BY run_id`),
+    );
+    await releaseSamples(db);
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS SELECT run_id, seen / allocated AS coverage FROM hpcnb.covered;
+      DROP TABLE hpcnb.covered`);
+  }
+
+  /**
+   * Makes `hpcnb.observed`: by node and hour, how long the held value was observed and its integral, within each
+   * segment that has jobs and (where `segment` is NULL) in all.
+   */
+  private async observe(db: Runner, nodes: string, last: string): Promise<void> {
+    this.sawEverySample = false;
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.held_spans AS ${heldSpans(nodes, last)};
+      CREATE OR REPLACE TABLE hpcnb.segments AS ${segments(this.spans)}`);
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.observed AS
+      SELECT node, segment, hour, sum(overlap) AS micros, sum(overlap * value::DOUBLE) AS amount
+      FROM (${overlaps('(FROM hpcnb.segments WHERE jobs > 0)', 'segment', nodes, this.slot)})
+      GROUP BY ALL
+      UNION ALL
+      SELECT node, NULL, hour, sum(until - since), sum((until - since) * value::DOUBLE)
+      FROM (${inSlots(onNodes('hpcnb.held', nodes), this.slot)}) GROUP BY node, hour`);
+  }
+
+  /** Adds what has been observed to the jobs' and the nodes' energy. */
+  private async addEnergy(db: Runner): Promise<void> {
     const kwh = `/ ${WATT_MICROSECONDS_PER_KWH}`;
     await db.run(`CREATE OR REPLACE TABLE hpcnb.segment_energy AS
       SELECT node, segment, hour, amount * ${this.allocatedPart()} ${kwh} AS kwh
       FROM hpcnb.observed JOIN hpcnb.segments USING (node, segment) LEFT JOIN (SELECT node, cores FROM hpcnb.hardware) USING (node)`);
     await db.run(`CREATE OR REPLACE TABLE hpcnb.job_energy AS
-      SELECT run_id, sum(share * kwh) AS kwh
-      FROM (${pieces('hpcnb.held_spans', 'hpcnb.segments', this.options.split)})
-      JOIN (SELECT node, segment, sum(kwh) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, segment)
+      SELECT run_id, sum(kwh) AS kwh FROM (
+        FROM hpcnb.job_energy UNION ALL
+        SELECT run_id, share * kwh FROM (${pieces(this.spans, 'hpcnb.segments', this.options.split)})
+        JOIN (SELECT node, segment, sum(kwh) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, segment))
       GROUP BY run_id`);
     // Rounding takes out what the order of additions leaves on a node that is never idle.
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.node_energy AS
+    await db.run(`INSERT INTO hpcnb.node_energy
       SELECT node, make_timestamp(hour * ${HOUR}) AS hour, amount ${kwh} AS meter_kwh, coalesce(kwh, 0) AS jobs_kwh,
         round(meter_kwh - jobs_kwh, 12) + 0 AS unallocated_kwh, micros / 1e6 AS observed_seconds
       FROM (FROM hpcnb.observed WHERE segment IS NULL)
       LEFT JOIN (SELECT node, hour, sum(kwh) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, hour)
       ORDER BY 1, 2;
       DROP TABLE hpcnb.segment_energy`);
-    const { complete } = await db.row<{ complete: boolean }>(
-      `SELECT count(*) = count(*) FILTER (isfinite(${this.watts})) AS complete FROM hpcnb.samples`,
-    );
-    this.sawEverySample = complete;
-  }
-
-  async fillCoverage(db: Runner): Promise<void> {
-    db.announce('Measuring coverage');
-    if (!(this.sawEverySample && db.connection.deferred.isFilled(ENERGY))) await this.observe(db, '1');
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS
-      SELECT run_id, coalesce(seen, 0) / nullif(allocated, 0) AS coverage
-      FROM (SELECT run_id, sum(greatest(0, epoch_us(until_time) - epoch_us(from_time))) AS allocated FROM hpcnb.held_spans GROUP BY run_id)
-      LEFT JOIN (
-        SELECT run_id, sum(micros) AS seen FROM (${pieces('hpcnb.held_spans', 'hpcnb.segments', 'equal')})
-        JOIN (SELECT node, segment, sum(micros) AS micros FROM hpcnb.observed GROUP BY ALL) USING (node, segment)
-        GROUP BY run_id) USING (run_id)`);
-  }
-
-  /**
-   * Makes `hpcnb.observed`: by node and hour, how long `value` was observed and its integral, within each segment
-   * that has jobs and (where `segment` is NULL) in all.
-   */
-  private async observe(db: Runner, value: string): Promise<void> {
-    this.sawEverySample = false;
-    const { slot } = this;
-    const slotOf = (micros: string): string => `floor((${micros}) / ${slot})::BIGINT`;
-    const inSlots = (relation: string): string => `
-      SELECT * REPLACE (greatest(since, slot * ${slot}) AS since, least(until, (slot + 1) * ${slot}) AS until),
-        floor(slot / ${HOUR / slot})::BIGINT AS hour
-      FROM (SELECT *, unnest(generate_series(${slotOf('since')}, ${slotOf('until - 1')})) AS slot FROM ${relation} WHERE since < until)`;
-
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.held AS ${heldSamples(value)}`);
-    // A running job lasts as long as the telemetry does.
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.held_spans AS
-      SELECT allocation, run_id, node, cores, gpus, start_time AS from_time,
-        coalesce(end_time, (SELECT make_timestamp(max(until)) FROM hpcnb.held)) AS until_time
-      FROM hpcnb.spans;
-      CREATE OR REPLACE TABLE hpcnb.segments AS ${segments('hpcnb.held_spans')}`);
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.observed AS
-      WITH reading AS NOT MATERIALIZED (${inSlots('hpcnb.held')}),
-      busy AS (${inSlots(`(
-        SELECT node, segment, greatest(epoch_us(from_time), first) AS since, least(epoch_us(until_time), last) AS until
-        FROM hpcnb.segments JOIN (SELECT node, min(since) AS first, max(until) AS last FROM hpcnb.held GROUP BY node) USING (node)
-        WHERE jobs > 0)`)})
-      SELECT node, segment, hour, sum(overlap) AS micros, sum(overlap * value::DOUBLE) AS amount
-      FROM (
-        SELECT busy.node, segment, busy.hour, value, least(reading.until, busy.until) - greatest(reading.since, busy.since) AS overlap
-        FROM reading JOIN busy ON reading.node = busy.node AND reading.slot = busy.slot
-          AND reading.since < busy.until AND busy.since < reading.until)
-      GROUP BY ALL
-      UNION ALL
-      SELECT node, NULL, hour, sum(until - since), sum((until - since) * value::DOUBLE) FROM reading GROUP BY node, hour;
-      DROP TABLE hpcnb.held`);
   }
 
   /** The part of a segment's energy that goes to jobs at all. */
@@ -135,4 +156,10 @@ export class Meter {
       WHEN coalesce(${capacity}, 0) <= 0 THEN ${refuse('the cores of % are unknown. Give node_cores, or load a hardware table.')}
       ELSE least(1, core_weight / ${WEIGHT_PER_CORE} / ${capacity}) END`;
   }
+}
+
+/** A query for the spans in their allocations' own times. A running one lasts as long as the telemetry does. */
+function heldSpans(nodes: string, last: string): string {
+  return `SELECT allocation, run_id, node, cores, gpus, start_time AS from_time, coalesce(end_time, ${last}) AS until_time
+    FROM hpcnb.spans WHERE ${nodes}`;
 }

@@ -6,6 +6,7 @@ import type { JobEnergy } from '../../protocol/explorer';
 import { COVERAGE, ENERGY } from '../energy/energy';
 import { createJoin } from '../join/join';
 import type { JoinOptions, TraceFacts } from '../join/options';
+import { NUMBERED } from '../join/spans';
 import { isAmong } from './rollup';
 import { checkedRun } from './view';
 
@@ -53,7 +54,7 @@ async function onOwnNodes(
   const chosen = nodes ? isAmong(nodes) : 'false';
   await db.run(`ATTACH ':memory:' AS ${catalog}; USE ${catalog}; CREATE SCHEMA hpcnb;
     CREATE TABLE hpcnb.samples AS SELECT node, timestamp, ${facts.watts ?? 'NULL::DOUBLE'} AS watts FROM memory.hpcnb.samples WHERE ${chosen};
-    CREATE TABLE hpcnb.allocations AS SELECT * EXCLUDE (allocation, from_time, until_time) FROM memory.hpcnb.spans WHERE ${chosen};
+    CREATE TABLE hpcnb.allocations AS SELECT run_id, job_id, node, start_time, end_time, cores, gpus FROM memory.hpcnb.spans WHERE ${chosen};
     CREATE TABLE hpcnb.jobs AS SELECT run_id, job_id FROM memory.hpcnb.jobs WHERE run_id = ${run};
     CREATE TABLE hpcnb.hardware AS FROM memory.hpcnb.hardware`);
   const lone = await db.rows(`SELECT node FROM hpcnb.samples GROUP BY node
@@ -61,8 +62,9 @@ async function onOwnNodes(
   if (lone.length > 0) return undefined;
 
   // The session's spans have already left out the jobs that its rule does.
-  const own = { ...facts, watts: facts.watts && 'watts', roleColumns: ['watts'] };
-  const join = await createJoin(db, { ...options, jobs: 'overlapping' }, own);
+  const stacking = facts.stacking && { batches: ['true'], numbered: NUMBERED, leftOut: {} };
+  const own = { ...facts, stacking, watts: facts.watts && 'watts', roleColumns: ['watts'] };
+  const join = await createJoin(db, { ...options, jobs: 'overlapping', tolerance: undefined }, own);
   db.connection.deferred.replace(join.deferred);
   return db.row<JobEnergy>(summaryOf(run));
 }

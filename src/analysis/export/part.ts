@@ -4,7 +4,7 @@ import { identifier, literal, readFiles, selectList } from '../../engine/sql';
 import { SHARE_COLUMNS } from '../join/jobSamples';
 import type { Join } from '../join/join';
 import { bucketed, contains, sameBucket } from '../join/match';
-import { CONTRIBUTIONS, shareOf, type Total } from '../join/sharing';
+import { CONTRIBUTIONS, shareOf, TOTALS, type Total } from '../join/sharing';
 import { hasShares, selectSide, type Layout } from './layout';
 import { onNodes, type Slice } from './slices';
 
@@ -93,16 +93,16 @@ ORDER BY node, from_time
     ];
     const ofPresent = (field: string): string => `[hpcnb_each.${field} FOR hpcnb_each IN hpcnb_present]`;
     const sums = totals.map((name) => `, list_sum(${ofPresent(`hpcnb_${name}`)})::BIGINT AS hpcnb_${name}`);
+    const own = (name: Total): string =>
+      join.stacked && name === 'jobs'
+        ? '(1 / len(list_filter(matched.hpcnb_runs, lambda hpcnb_each: hpcnb_each = holder.hpcnb_run)))'
+        : `holder.hpcnb_${name}`;
+    const total = (name: Total): string =>
+      join.stacked && name === 'jobs' ? 'list_unique(matched.hpcnb_runs)' : `matched.hpcnb_${name}`;
+    if (join.stacked) sums.push(`, ${ofPresent('hpcnb_run')} AS hpcnb_runs`);
     const shared = new Map([
-      ['jobs_on_node', 'matched.hpcnb_jobs::INTEGER'],
-      [
-        'share',
-        shareOf(
-          join.options.split,
-          (name) => `holder.hpcnb_${name}`,
-          (name) => `matched.hpcnb_${name}`,
-        ),
-      ],
+      ['jobs_on_node', `${total('jobs')}::INTEGER`],
+      ['share', shareOf(join.options.split, own, total)],
     ]);
     const columns = layout.columns.map(
       ({ name, side, sql }) =>
@@ -139,5 +139,5 @@ JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
 
 /** The totals over the jobs on a node that the layout's columns need. */
 function totalsFor(layout: Layout): Total[] {
-  return hasShares(layout) ? (Object.keys(CONTRIBUTIONS) as Total[]) : [];
+  return hasShares(layout) ? TOTALS : [];
 }

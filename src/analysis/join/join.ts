@@ -1,15 +1,18 @@
 import type { Runner } from '../../engine/runner';
 import { COVERAGE, createEnergy, ENERGY, Meter } from '../energy/energy';
-import { createJobSamples, fillShares, joinedColumns, SHARES, type JoinedColumn } from './jobSamples';
-import { createJobSummary } from './jobSummary';
+import { createJobSamples, joinedColumns, type JoinedColumn } from './jobSamples';
+import { createJobSummary, STATISTICS } from './jobSummary';
 import type { JoinOptions, TraceFacts } from './options';
 import { createReport, fillReport, REPORT } from './report';
+import { sharesBySample, sharesBySegment, SHARES } from './shares';
 import { chooseBucket, createSpans } from './spans';
 
 export interface Join {
   options: JoinOptions;
   /** The bucket width for `hpcnb.spans`, in microseconds. */
   bucket: number;
+  /** Whether a job can hold several allocations on a node at once. */
+  stacked: boolean;
   /** The columns of `job_samples`. */
   columns: JoinedColumn[];
   /** How to compute the costly columns, for the connection to call on first use. */
@@ -18,23 +21,32 @@ export interface Join {
 
 /** Makes the views that join the loaded jobs and samples. No sample is read until one of them is. */
 export async function createJoin(db: Runner, options: JoinOptions, facts: TraceFacts): Promise<Join> {
-  await createSpans(db, options);
+  await createSpans(db, options, facts);
   const bucket = await chooseBucket(db, 'hpcnb.spans');
   const sampleColumns = await db.columns('FROM hpcnb.samples');
-  const columns = joinedColumns(sampleColumns, await db.columns('FROM hpcnb.jobs'));
-  await createJobSamples(db, columns, bucket);
+  const columns = joinedColumns(
+    sampleColumns,
+    await db.columns('FROM hpcnb.allocations'),
+    await db.columns('FROM hpcnb.jobs'),
+  );
+  const { stacking } = facts;
+  const shares = await (stacking
+    ? sharesBySample(db, options.split, bucket, stacking)
+    : sharesBySegment(db, options.split, bucket));
+  await createJobSamples(db, columns, shares);
   await db.run(`CREATE OR REPLACE VIEW job_readings AS
     SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);
   await createEnergy(db, options);
-  await createJobSummary(db, sampleColumns, options, facts, bucket);
+  const fillStatistics = await createJobSummary(db, sampleColumns, options, facts, bucket);
   await createReport(db);
 
-  const meter = new Meter(options, facts.watts, bucket);
+  const meter = new Meter(options, facts, bucket);
   const deferred: Join['deferred'] = {
-    [SHARES]: (db) => fillShares(db, options.split),
+    [SHARES]: shares.fill,
+    [STATISTICS]: fillStatistics,
     [ENERGY]: (db) => meter.fillEnergy(db),
     [COVERAGE]: (db) => meter.fillCoverage(db),
     [REPORT]: (db) => fillReport(db, options, facts, bucket),
   };
-  return { options, bucket, columns, deferred };
+  return { options, bucket, stacked: !!stacking, columns, deferred };
 }

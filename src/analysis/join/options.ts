@@ -8,6 +8,8 @@ export interface JoinOptions {
   end: 'excluded' | 'included';
   /** Whether to join every job that overlaps the telemetry, or only those wholly inside the period that both sides cover. */
   jobs: 'overlapping' | 'inside';
+  /** Seconds. An allocation with no sample of its own takes its node's latest earlier one, if that is no older. */
+  tolerance?: number | undefined;
   split: Split;
   /** The cores of nodes that no hardware table describes. */
   node_cores?: number | undefined;
@@ -33,4 +35,20 @@ export interface TraceFacts {
   roleColumns: string[];
   /** Whether samples may repeat, or have NaN for a missing value. */
   unchecked: boolean;
+  /** Given where a job can hold several allocations on a node at once. */
+  stacking?: Stacking | undefined;
+}
+
+/** Stacked allocations can far outnumber the samples, so what needs a sort or a table of them goes in batches. */
+export interface Stacking {
+  /** SQL conditions on `node`. Each node passes exactly one. */
+  batches: string[];
+  /** A query for the allocations, each with a number of its own as `allocation`. */
+  numbered: string;
+  /** How many of the source's rows are no allocation, by finding. */
+  leftOut: Record<string, number>;
+}
+
+export function batchesOf({ stacking }: TraceFacts): string[] {
+  return stacking?.batches ?? ['true'];
 }

@@ -1,7 +1,7 @@
 import { needingTable } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
-import { bucketed, matches } from './match';
+import { countMatches } from './counts';
 import type { JoinOptions, TraceFacts } from './options';
 import { telemetryWindow } from './spans';
 
@@ -21,6 +21,19 @@ const FINDINGS: [subject: string, finding: string, detail: string, rare?: true][
   ['jobs', 'no nodes listed', 'The record does not say where it ran.', true],
   ['jobs', 'no end time', 'Has no end, yet is not known to be running.', true],
   ['jobs', 'ends before it starts', 'Its end is earlier than its start.', true],
+  ['allocations', 'matched', 'Has at least one sample within it.', true],
+  ['allocations', 'earlier sample', 'Has none within it, and takes the latest before it.', true],
+  [
+    'allocations',
+    'no sample',
+    'Has no sample. With the option tolerance, a short one takes the latest before it.',
+    true,
+  ],
+  ['allocations', 'no job', 'Its job is unknown, so it is not in the model.', true],
+  ['allocations', 'no node', 'Names no node, so it is not in the model.', true],
+  ['allocations', 'no start time', 'Has no start, so it is not in the model.', true],
+  ['allocations', 'no end time', 'Has no end, yet is not known to be running, so it is not in the model.', true],
+  ['allocations', 'ends before it starts', 'Its end is earlier than its start, so it is not in the model.', true],
   ['nodes', 'on both sides', 'Has jobs and samples.'],
   ['nodes', 'jobs only', 'Has jobs but no samples.'],
   ['nodes', 'samples only', 'Has samples but no jobs.'],
@@ -46,7 +59,7 @@ export async function createReport(db: Runner): Promise<void> {
 
 export async function fillReport(db: Runner, options: JoinOptions, facts: TraceFacts, bucket: number): Promise<void> {
   db.announce('Checking the join');
-  const spans = `(${bucketed('hpcnb.spans', bucket)}) span ON ${matches('reading', 'span', bucket)}`;
+  const matched = await countMatches(db, options, facts, bucket);
   await db.define(`CREATE OR REPLACE TABLE hpcnb.sampled_nodes AS
 SELECT node, min(timestamp) AS first, max(timestamp) AS last, count(timestamp) AS timed, count(*) AS samples
 FROM hpcnb.samples GROUP BY node`);
@@ -54,14 +67,14 @@ FROM hpcnb.samples GROUP BY node`);
 
   await db.define(`CREATE OR REPLACE TABLE hpcnb.job_findings AS
 SELECT run_id, job_id, CASE
-  WHEN run_id IN (SELECT DISTINCT span.run_id FROM hpcnb.samples reading JOIN ${spans}) THEN 'matched'
+  WHEN run_id IN (FROM hpcnb.matched_runs) THEN 'matched'
   WHEN start_time IS NULL OR host_list = '' THEN 'never ran'
   WHEN end_time < start_time THEN 'ends before it starts'
   WHEN end_time IS NULL AND state IS DISTINCT FROM 'RUNNING' THEN 'no end time'
-  WHEN run_id NOT IN (SELECT run_id FROM hpcnb.allocations) THEN 'no nodes listed'
+  WHEN run_id NOT IN (SELECT DISTINCT run_id FROM hpcnb.allocations) THEN 'no nodes listed'
   WHEN ${first} > ${last} THEN 'node without telemetry'
-  WHEN run_id NOT IN (SELECT run_id FROM hpcnb.spans WHERE from_time <= ${last} AND until_time > ${first}) THEN 'outside the window'
-  WHEN run_id IN (SELECT run_id FROM hpcnb.spans JOIN hpcnb.sampled_nodes USING (node) WHERE from_time <= last AND until_time > first)
+  WHEN run_id NOT IN (SELECT DISTINCT run_id FROM hpcnb.spans WHERE from_time <= ${last} AND until_time > ${first}) THEN 'outside the window'
+  WHEN run_id IN (SELECT DISTINCT run_id FROM hpcnb.spans JOIN hpcnb.sampled_nodes USING (node) WHERE from_time <= last AND until_time > first)
     THEN 'between two samples'
   ELSE 'node without telemetry' END AS finding
 FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.jobs) ORDER BY run_id`);
@@ -70,7 +83,14 @@ FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.j
     ([subject, finding, detail, rare], position) =>
       `(${position}, ${[subject, finding, detail].map(literal).join(', ')}, ${!!rare})`,
   );
-  const rule = `A sample is a job's when start <= time ${options.end === 'included' ? '<=' : '<'} end${options.jobs === 'inside' ? ', for jobs wholly inside the telemetry' : ''}.`;
+  const earlier =
+    options.tolerance === undefined
+      ? ''
+      : ` An allocation with none takes the latest up to ${options.tolerance} s before it.`;
+  const allocations = Object.entries(matched.allocations).map(
+    ([finding, count]) => `\n  UNION ALL SELECT 'allocations', ${literal(finding)}, ${count}, NULL`,
+  );
+  const rule = `A sample is a job's when start <= time ${options.end === 'included' ? '<=' : '<'} end${options.jobs === 'inside' ? ', for jobs wholly inside the telemetry' : ''}.${earlier}`;
   const repeats = `
   UNION ALL
   SELECT 101, 'check', 'repeated samples', count(*) - count(DISTINCT (node, timestamp)) AS repeats,
@@ -79,7 +99,7 @@ FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.j
   await db.define(`CREATE OR REPLACE TABLE hpcnb.findings AS
 WITH sample_counts AS (
   SELECT sum(samples) AS total, coalesce(sum(timed) FILTER (node IS NOT NULL), 0) AS usable,
-    (SELECT count(*) FROM hpcnb.samples reading SEMI JOIN ${spans}) AS matched
+    ${matched.samples} AS matched
   FROM hpcnb.sampled_nodes),
 counts(subject, finding, count, examples) AS (
   SELECT 'jobs', finding, count(*), CASE WHEN finding <> 'matched' THEN min_by(job_id, run_id, 3) END FROM hpcnb.job_findings GROUP BY finding
@@ -89,7 +109,7 @@ counts(subject, finding, count, examples) AS (
     FROM (SELECT DISTINCT node, true AS used FROM hpcnb.allocations) FULL JOIN hpcnb.sampled_nodes USING (node)
     WHERE node IS NOT NULL) GROUP BY finding
   UNION ALL
-  SELECT 'samples', unnest(['matched', 'idle', 'no node or time']), unnest([matched, usable - matched, total - usable]), NULL FROM sample_counts)
+  SELECT 'samples', unnest(['matched', 'idle', 'no node or time']), unnest([matched, usable - matched, total - usable]), NULL FROM sample_counts${allocations.join('')})
 SELECT subject, finding, count::BIGINT AS count, detail FROM (
   SELECT position, subject, finding, coalesce(count, 0) AS count, concat(detail,
     ' ' || CASE WHEN count > len(examples) THEN 'For example: ' ELSE 'Namely: ' END || array_to_string(examples, ', ') || '.') AS detail
@@ -97,7 +117,8 @@ SELECT subject, finding, count::BIGINT AS count, detail FROM (
   LEFT JOIN counts USING (subject, finding) WHERE count > 0 OR NOT rare
   UNION ALL
   SELECT 100, 'check', 'node count differs', count(*) AS jobs, 'The host list does not have as many nodes as the record says. For example: ' || min(job_id) || '.'
-  FROM (SELECT run_id, count(*) AS listed FROM hpcnb.allocations GROUP BY run_id)
+  FROM (SELECT run_id, count(${facts.stacking ? 'DISTINCT node' : '*'}) AS listed FROM hpcnb.allocations
+    SEMI JOIN (FROM hpcnb.jobs WHERE node_count IS NOT NULL) USING (run_id) GROUP BY run_id)
   JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0${facts.unchecked ? repeats : ''}
   UNION ALL VALUES (102, 'method', 'rule', NULL, ${literal(rule)}), (103, 'method', 'clock', NULL, ${literal(facts.clock)}))
 ORDER BY position`);

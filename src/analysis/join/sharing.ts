@@ -1,4 +1,5 @@
 import type { Split } from './options';
+import { stays } from './spans';
 
 /*
  * Who shares a node is worked out on the allocations alone. Each node's time is cut at every start and end into
@@ -19,6 +20,19 @@ export const CONTRIBUTIONS = {
 };
 
 export type Total = keyof typeof CONTRIBUTIONS;
+export const TOTALS = Object.keys(CONTRIBUTIONS) as Total[];
+
+/**
+ * The spans with their contributions, as `own_jobs` and so on. Stacked ones bring their cores and GPUs, while their
+ * job is counted once, by rows of its own that have no `allocation`.
+ */
+export function weighed(spans: string, stacked = false): string {
+  const select = (value: (name: Total) => string): string =>
+    `SELECT run_id, node, from_time, until_time, ${TOTALS.map((name) => `${value(name)} AS own_${name}`).join(', ')}`;
+  if (!stacked) return `(${select((name) => CONTRIBUTIONS[name])}, allocation FROM ${spans})`;
+  return `(${select((name) => (name === 'jobs' ? '0' : CONTRIBUTIONS[name]))}, allocation FROM ${spans}
+  UNION ALL ${select((name) => (name === 'jobs' ? '1' : '0'))}, NULL FROM (${stays(spans)}))`;
+}
 
 /** SQL for a span's share of its node, given SQL for its own contributions and for the totals. Shares add up to 1. */
 export function shareOf(split: Split, own: (name: Total) => string, total: (name: Total) => string): string {
@@ -30,27 +44,23 @@ export function shareOf(split: Split, own: (name: Total) => string, total: (name
   return rules.length > 0 ? `CASE ${rules.join(' ')} ELSE ${part('jobs')} END` : part('jobs');
 }
 
-/** A query for the segments of some spans, with totals over the jobs present. */
+/** A query for the segments of some `weighed` spans, with totals over the jobs present. */
 export function segments(spans: string): string {
   return `SELECT node, row_number() OVER timeline AS segment, moment AS from_time, lead(moment) OVER timeline AS until_time,
-  ${Object.keys(CONTRIBUTIONS)
-    .map((name) => `(sum(${name}) OVER timeline)::BIGINT AS ${name}`)
-    .join(',\n  ')}
+  ${TOTALS.map((name) => `(sum(${name}) OVER timeline)::BIGINT AS ${name}`).join(',\n  ')}
 FROM (
   SELECT node, CASE sign WHEN 1 THEN from_time ELSE until_time END AS moment,
-    ${Object.entries(CONTRIBUTIONS)
-      .map(([name, change]) => `sum(sign * ${change})::BIGINT AS ${name}`)
-      .join(',\n    ')}
+    ${TOTALS.map((name) => `sum(sign * own_${name})::BIGINT AS ${name}`).join(',\n    ')}
   FROM ${spans}, (VALUES (1), (-1)) edges(sign) WHERE from_time < until_time GROUP BY ALL)
 WINDOW timeline AS (PARTITION BY node ORDER BY moment ROWS UNBOUNDED PRECEDING)`;
 }
 
-/** A query with a row for each span in each of its segments, and the span's share there. */
+/** A query with a row for each `weighed` span in each of its segments, and the span's share there. */
 export function pieces(spans: string, segmentTable: string, split: Split): string {
-  const share = shareOf(split, (name) => CONTRIBUTIONS[name], String);
+  const share = shareOf(split, (name) => `own_${name}`, String);
   return `SELECT allocation, run_id, node, segment, from_time, until_time, jobs::INTEGER AS jobs_on_node, ${share} AS share
 FROM (
-  SELECT allocation, run_id, span.node, cores, gpus, unnest(range(opening.segment, closing.segment)) AS segment
+  SELECT allocation, run_id, span.node, COLUMNS('^own_'), unnest(range(opening.segment, closing.segment)) AS segment
   FROM ${spans} span
   JOIN ${segmentTable} opening ON opening.node = span.node AND opening.from_time = span.from_time
   JOIN ${segmentTable} closing ON closing.node = span.node AND closing.from_time = span.until_time)

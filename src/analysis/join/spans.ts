@@ -1,33 +1,68 @@
 import type { Runner } from '../../engine/runner';
+import { store } from '../../engine/stored';
 import { HOUR } from './match';
-import type { JoinOptions } from './options';
+import { batchesOf, type JoinOptions, type TraceFacts } from './options';
 
 /** Longer allocations are cut to the telemetry, which takes a scan of its times. */
 const LONG = 'INTERVAL 30 DAYS';
+export const INSTANT = 'INTERVAL 1 MICROSECOND';
+
+export const NUMBERED = 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
 
 /**
  * Makes `hpcnb.spans`: the allocations that the rule joins, each with the period from `from_time` up to
  * `until_time` in which it takes samples.
  */
-export async function createSpans(db: Runner, { end, jobs }: JoinOptions): Promise<void> {
+export async function createSpans(db: Runner, options: JoinOptions, facts: TraceFacts): Promise<void> {
+  const { end, jobs, tolerance } = options;
   const { unbounded } = await db.row<{ unbounded: boolean | null }>(
     `SELECT bool_or(end_time IS NULL OR end_time > start_time + ${LONG}) AS unbounded FROM hpcnb.allocations`,
   );
   let from = 'start_time';
-  let until = end === 'included' ? 'end_time + INTERVAL 1 MICROSECOND' : 'end_time';
+  let until = end === 'included' ? `end_time + ${INSTANT}` : 'end_time';
   let filter = '';
   if (unbounded || jobs === 'inside') {
     const { first, last } = await telemetryWindow(db);
     from = `greatest(${from}, ${first})`;
-    until = `least(${until}, ${last} + INTERVAL 1 MICROSECOND)`;
+    until = `least(${until}, ${last} + ${INSTANT})`;
     // No job lies outside the job log's own period, so only the telemetry's can exclude one.
     if (jobs === 'inside') filter = `\nWHERE start_time >= ${first} AND end_time <= ${last}`;
   }
-  await db.define(`CREATE OR REPLACE VIEW hpcnb.spans AS
-SELECT *, rowid AS allocation,
+  const spans = `SELECT *,
   ${from} AS from_time,
   ${until} AS until_time
-FROM hpcnb.allocations${filter}`);
+FROM (${facts.stacking?.numbered ?? NUMBERED})${filter}`;
+  if (tolerance === undefined) return db.define(`CREATE OR REPLACE VIEW hpcnb.spans AS\n${spans}`);
+  const queries = batchesOf(facts).map((nodes) => reachingBack(spans, nodes, tolerance));
+  await store(db, 'Finding earlier samples', 'hpcnb.spans', queries);
+}
+
+/** The spans again. One that holds no sample begins at the latest before it, if that is recent enough. */
+function reachingBack(spans: string, nodes: string, seconds: number): string {
+  const isRecent = `epoch_us(start_time) - epoch_us(reading.timestamp) BETWEEN 0 AND ${Math.round(seconds * 1e6)}`;
+  return `SELECT span.* REPLACE (
+  if(${isRecent}, reading.timestamp, from_time) AS from_time,
+  if(${isRecent}, greatest(until_time, reading.timestamp + ${INSTANT}), until_time) AS until_time)
+FROM (FROM (${spans}) WHERE ${nodes}) span
+ASOF LEFT JOIN (SELECT node, "timestamp" FROM hpcnb.samples WHERE ${nodes}) reading
+ON span.node = reading.node AND greatest(start_time, until_time - ${INSTANT}) >= reading.timestamp`;
+}
+
+/**
+ * A query for when each job was on each node, in spans that do not overlap: of each span, the part that no earlier
+ * one of the job has.
+ */
+export function stays(spans: string): string {
+  return `FROM (
+  SELECT run_id, node, until_time, greatest(span.from_time, max(until_time) OVER (
+    PARTITION BY node, run_id ORDER BY span.from_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS from_time
+  FROM ${spans} span WHERE span.from_time < until_time)
+WHERE from_time < until_time`;
+}
+
+/** The rows of a relation on some nodes. */
+export function onNodes(relation: string, nodes: string): string {
+  return `(FROM ${relation} WHERE ${nodes})`;
 }
 
 /** SQL for the times of the first and last samples. With no samples, the period is empty. */

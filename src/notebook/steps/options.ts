@@ -110,6 +110,7 @@ export const OPTIONS = {
     rule: oneOf('default', 'published'),
     end: oneOf('excluded', 'included'),
     jobs: oneOf('overlapping', 'inside'),
+    tolerance: amount,
     split: oneOf(...SPLITS),
     node_cores: amount,
     price: amount,

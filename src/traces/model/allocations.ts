@@ -1,55 +1,125 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { selectList } from '../../engine/sql';
+import { literal, readFiles, selectList } from '../../engine/sql';
+import { storeFolder } from '../../engine/stored';
 import type { AllocationSource } from '../format';
 import { isOneHost } from '../functions';
+import { chooseBatches, type Batch } from './batches';
 import { inModelClock } from './clocks';
-import { JOINED_COLUMNS, Names, SPAN_COLUMNS } from './names';
+import { JOINED_COLUMNS, Names, PLACE_COLUMNS, SPAN_COLUMNS } from './names';
 
-/** Only a job known to be running is open-ended. */
-const HAS_PERIOD = "start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND state = 'RUNNING')";
+/** What the join needs to know where a job can hold several allocations on a node at once. */
+export interface Stacking {
+  batches: string[];
+  numbered: string;
+  leftOut: Record<string, number>;
+}
 
-/** Makes `allocations` from the host lists of jobs and from sources of their own. Gives notes on rows left out. */
-export async function createAllocations(db: Runner, sources: AllocationSource[]): Promise<string[]> {
-  // Most jobs have one host, and are quicker without a list.
-  const placed = (node: string, count: string): string => `SELECT run_id, job_id, ${node} AS node, start_time,
+/** Only what is known to be running is open-ended. */
+const hasPeriod = (running: string): string =>
+  `(start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND ${running}))`;
+
+/** Why a source's row is no allocation: the join report's finding, its test, and its words in a note. */
+const FAULTS = [
+  ['no job', 'run_id IS NULL', 'name no known job'],
+  ['no node', 'node IS NULL', 'name no node'],
+  ['no start time', 'start_time IS NULL', 'have no start'],
+  ['ends before it starts', 'end_time < start_time', 'end before they start'],
+  ['no end time', `${hasPeriod('hpcnb_running')} IS NOT TRUE`, 'have no end, though they are not running'],
+] as const;
+const FAULT = `CASE ${FAULTS.map(([finding, test]) => `WHEN ${test} THEN '${finding}'`).join('\n    ')} END`;
+
+// Most jobs have one host, and are quicker without a list.
+const placed = (node: string, count: string): string => `SELECT run_id, job_id, ${node} AS node, start_time,
   coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time, cores / ${count} AS cores, gpus / ${count} AS gpus`;
-  const fromHostLists = `WITH ran AS NOT MATERIALIZED (
+const FROM_HOST_LISTS = `WITH ran AS NOT MATERIALIZED (
   SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, host_list FROM hpcnb.runs
-  WHERE (${HAS_PERIOD}) AND hpcnb_key IS NULL)
+  WHERE ${hasPeriod("state = 'RUNNING'")} AND hpcnb_key IS NULL)
 ${placed('host_list', '1')}
 FROM ran WHERE ${isOneHost('host_list')}
 UNION ALL
 ${placed('unnest(hosts)', 'len(hosts)')}
 FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE NOT ${isOneHost('host_list')})`;
 
-  if (sources.length > 0) await refuseRepeatedKeys(db);
-  const names = new Names('allocation_', [...JOINED_COLUMNS, ...SPAN_COLUMNS, 'allocation'], sources);
-  const listed = sources.map((source) => withJobs(source, names));
-  const kept = listed.map(
-    (rows) =>
-      `SELECT * EXCLUDE (state) FROM (${rows}) WHERE run_id IS NOT NULL AND node IS NOT NULL AND (${HAS_PERIOD})`,
-  );
-  await db.define(`CREATE TABLE hpcnb.allocations AS\n${[fromHostLists, ...kept].join('\nUNION ALL BY NAME\n')}`);
+/** DuckDB keeps up to 100 partitions open, and beyond that starts a new file at every flush. */
+const MOST_PARTITIONS = 64;
 
-  const notes: string[] = [];
-  for (const [index, rows] of listed.entries()) {
-    const left = await db.rows<{ reason: string; count: number }>(`
-      SELECT CASE WHEN run_id IS NULL THEN 'name no known job' WHEN node IS NULL THEN 'name no node'
-        WHEN start_time IS NULL THEN 'have no start' WHEN end_time < start_time THEN 'end before they start'
-        WHEN (${HAS_PERIOD}) IS NOT TRUE THEN 'have no end, though their job is not running' END AS reason, count(*) AS count
-      FROM (${rows}) WHERE reason IS NOT NULL GROUP BY reason ORDER BY reason`);
-    for (const { reason, count } of left)
-      notes.push(
-        `${sources[index]?.table.input.path}: ${count.toLocaleString('en')} of its allocations ${reason}, and are not joined.`,
-      );
+/** Makes `allocations` from the host lists of jobs and from sources of their own. Gives notes on rows left out. */
+export async function createAllocations(
+  db: Runner,
+  sources: AllocationSource[],
+): Promise<{ notes: string[]; stacking?: Stacking }> {
+  if (sources.length === 0) {
+    await db.define(`CREATE TABLE hpcnb.allocations AS\n${FROM_HOST_LISTS}`);
+    return { notes: [] };
   }
-  return notes;
+  await refuseRepeatedKeys(db);
+  const taken = (await db.columns('FROM hpcnb.jobs, hpcnb.samples')).map(({ name }) => name);
+  const reserved = [...JOINED_COLUMNS, ...SPAN_COLUMNS, ...PLACE_COLUMNS, 'allocation', 'rowid', ...taken];
+  const names = new Names('allocation_', reserved, sources);
+  const listed = sources.map((source) => withJobs(source, names));
+
+  db.announce('Counting the allocations');
+  const counts = listed.map(
+    (rows, index) =>
+      `SELECT ${index} AS source, node, ${FAULT} AS fault, count(*) AS allocations FROM (${rows}) GROUP BY ALL`,
+  );
+  await db.run(`CREATE TABLE hpcnb.allocation_counts AS ${counts.join(' UNION ALL ')}`);
+  const batches = await chooseBatches(db, 'FROM hpcnb.allocation_counts WHERE fault IS NULL');
+
+  const kept = listed.map((rows) => `SELECT * EXCLUDE (hpcnb_running) FROM (${rows})\nWHERE ${FAULT} IS NULL`);
+  const query = [FROM_HOST_LISTS, ...kept].join('\nUNION ALL BY NAME\n');
+  const numbered = await (batches.length > 1 ? keepOnDisk(db, query, batches) : keepInMemory(db, query));
+  const { notes, leftOut } = await describeFaults(db, sources);
+  return { notes, stacking: { batches: batches.map(({ condition }) => condition), numbered, leftOut } };
+}
+
+/** Like `keepOnDisk`, gives a query for the allocations with a number each. */
+async function keepInMemory(db: Runner, query: string): Promise<string> {
+  await db.define(`CREATE TABLE hpcnb.allocations AS\n${query}`);
+  return 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
+}
+
+/** In files by node, so that a batch reads little but its own. */
+async function keepOnDisk(db: Runner, query: string, batches: Batch[]): Promise<string> {
+  db.announce('Grouping the allocations by node');
+  const folder = await storeFolder(db);
+  const stride = Math.ceil(batches.length / MOST_PARTITIONS);
+  const firsts = batches.filter((_, index) => index % stride === 0).map(({ first }) => literal(first));
+  await db.run(`CREATE TABLE hpcnb.node_parts AS
+    SELECT node, len(list_filter([${firsts.join(', ')}], lambda head: head <= node)) AS hpcnb_part
+    FROM (SELECT DISTINCT node FROM hpcnb.allocation_counts)`);
+  // The first file gives the columns even if there are no rows.
+  await db.run(`COPY (FROM (${query}) LIMIT 0) TO ${literal(join(folder, 'columns.parquet'))}`);
+  await db.define(`COPY (FROM (${query}) LEFT JOIN hpcnb.node_parts USING (node))
+TO ${literal(join(folder, 'parts'))} (FORMAT parquet, PARTITION_BY (hpcnb_part), ROW_GROUP_SIZE 32768)`);
+  const names = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.parquet'));
+  const files = readFiles(names.sort().map((name) => join(folder, name)));
+  await db.run(`CREATE VIEW hpcnb.allocations AS FROM ${files}`);
+  return `SELECT *, (file_index::BIGINT << 40) + file_row_number AS allocation FROM ${files}`;
+}
+
+async function describeFaults(
+  db: Runner,
+  sources: AllocationSource[],
+): Promise<{ notes: string[]; leftOut: Stacking['leftOut'] }> {
+  const counts = await db.rows<{ source: number; fault: string; count: number }>(`
+    SELECT source, fault, sum(allocations) AS count FROM hpcnb.allocation_counts WHERE fault IS NOT NULL GROUP BY ALL ORDER BY ALL`);
+  const leftOut: Stacking['leftOut'] = {};
+  const notes = counts.map(({ source, fault, count }) => {
+    leftOut[fault] = (leftOut[fault] ?? 0) + count;
+    const [, , words] = FAULTS.find(([finding]) => finding === fault) ?? [];
+    return `${sources[source]?.table.input.path}: ${count.toLocaleString('en')} of its allocations ${words}, and are not joined.`;
+  });
+  return { notes, leftOut };
 }
 
 function withJobs(source: AllocationSource, names: Names): string {
   const { fields, times, others, from } = source;
   const columns = [
     `(${fields.job})::VARCHAR AS hpcnb_key`,
+    `(${fields.running ?? 'NULL'})::BOOLEAN AS hpcnb_running`,
     `(${fields.node})::VARCHAR AS node`,
     `${inModelClock(times.start_time, source)} AS start_time`,
     `${inModelClock(times.end_time, source)} AS end_time`,
@@ -57,9 +127,9 @@ function withJobs(source: AllocationSource, names: Names): string {
     `(${fields.gpus ?? 'NULL'})::DOUBLE AS gpus`,
     ...names.select(others),
   ];
-  return `SELECT run_id, job_id, state, listed.* EXCLUDE (hpcnb_key)
+  return `SELECT run_id, job_id, listed.* EXCLUDE (hpcnb_key) REPLACE (coalesce(hpcnb_running, hpcnb_job_runs) AS hpcnb_running)
 FROM (SELECT ${selectList(columns)}\nFROM ${from}) listed
-LEFT JOIN (SELECT run_id, job_id, state, hpcnb_key FROM hpcnb.runs) USING (hpcnb_key)`;
+LEFT JOIN (SELECT run_id, job_id, state = 'RUNNING' AS hpcnb_job_runs, hpcnb_key FROM hpcnb.runs) USING (hpcnb_key)`;
 }
 
 async function refuseRepeatedKeys(db: Runner): Promise<void> {

@@ -13,7 +13,7 @@ export async function createNodes(db: Runner, sources: NodeSource[]): Promise<vo
   const none = 'SELECT NULL::VARCHAR AS node, NULL::INTEGER AS cores, NULL::INTEGER AS gpus LIMIT 0';
   await db.define(`CREATE TABLE hpcnb.hardware AS\n${described.join('\nUNION BY NAME\n') || none}`);
   await db.define(`CREATE VIEW hpcnb.nodes AS
-FROM (SELECT node FROM hpcnb.hardware UNION SELECT node FROM hpcnb.allocations UNION SELECT DISTINCT node FROM hpcnb.samples)
+FROM (SELECT node FROM hpcnb.hardware UNION SELECT DISTINCT node FROM hpcnb.allocations UNION SELECT DISTINCT node FROM hpcnb.samples)
 LEFT JOIN hpcnb.hardware USING (node)
 WHERE node IS NOT NULL ORDER BY node`);
 }

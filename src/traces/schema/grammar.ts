@@ -94,6 +94,7 @@ export const allocations = z.strictObject({
   node,
   start_time: name.describe('When the job took the node.'),
   end_time: time('When it gave it back.'),
+  running: sql('Whether one with no end is still going on. By default, whether its job is.'),
   cores: sql('Its cores on this node.'),
   gpus: sql('Its GPUs on this node.'),
 });

@@ -157,7 +157,12 @@ function toSource(side: Side, fields: Fields, others: string[] | undefined, list
     case 'nodes':
       return { ...base, holds: side, fields: { node, cores: amounts.cores ?? 'NULL', gpus: amounts.gpus ?? 'NULL' } };
     case 'allocations':
-      return { ...base, holds: side, fields: { job: fields.text('job') ?? '', node, ...amounts }, times: period };
+      return {
+        ...base,
+        holds: side,
+        fields: { job: fields.text('job') ?? '', node, ...amounts, running: fields.value('running') },
+        times: period,
+      };
     case 'jobs': {
       const state = fields.text('state');
       const plain = ['job_id', 'user', 'account', 'partition', 'node_count'].map(
