@@ -12,7 +12,7 @@ import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
 import { publicName } from './model/names';
 import { createNodes } from './model/nodes';
-import { createSamples, type SampleFiles } from './model/samples';
+import { createSamples, type MappedFiles } from './model/samples';
 import type { GivenRole } from './roles';
 import type { ColumnSchema, TraceSchema } from './schema/types';
 
@@ -54,7 +54,7 @@ export interface Trace {
   unchecked: boolean;
   stacking: Stacking | undefined;
   sampleSchema: readonly ColumnSchema[];
-  sampleFiles: SampleFiles | undefined;
+  sampleFiles: MappedFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
 }
 

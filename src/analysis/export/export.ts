@@ -1,13 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { fileList } from '../../engine/sql';
 import type { Join } from '../join/join';
 import { ExportFolder } from './folder';
 import type { Layout } from './layout';
 import { sliceBudget, writePartsLocally } from './local';
-import type { SampleFiles } from './survey';
 import { writePartsOnSpark, type SparkRequest } from './spark/spark';
 
 export interface ExportRequest {

@@ -1,13 +1,14 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
+import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import { literal, readFiles } from '../../engine/sql';
 import type { Join } from '../join/join';
 import { columnsOf, partName, type Layout } from './layout';
 import { lookUpBucket, PartWriter } from './part';
 import { Regrouping } from './regroup';
 import { cut, type Slice } from './slices';
-import { Survey, type SampleFiles } from './survey';
+import { samplesBetween, Survey } from './survey';
 import { sortableBytes, Workers } from './workers';
 
 /** What an engine is given: it writes `part-*.parquet` files, sorted when read in name order, into `folder`. */
@@ -34,16 +35,17 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
   try {
     db.announce('Looking at how the samples are laid out');
     const files = job.files ?? (await spill(db, join(scratch, 'samples.parquet')));
-    const survey = await Survey.take(db, files);
-    const slices = cut(await survey.nodes(), budget);
-    const name = ({ index }: Slice): string => partName(index, slices.length);
-    const wanted = slices.filter((slice) => !job.finished.includes(name(slice)));
-    if (wanted.length === 0) return await survey.discard();
-    const [direct, contents] = [await survey.readings(wanted), await survey.contents()];
-    await survey.discard();
+    const { name, wanted, direct, contents } = await Survey.use(db, files, async (survey) => {
+      const slices = cut(await survey.nodes(), budget);
+      const name = ({ index }: Slice): string => partName(index, slices.length);
+      const wanted = slices.filter((slice) => !job.finished.includes(name(slice)));
+      const direct = wanted.length > 0 ? await survey.readings(wanted) : [];
+      return { name, wanted, direct, contents: direct ? [] : await survey.contents() };
+    });
+    if (wanted.length === 0) return;
 
     const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
-    await Workers.use(db, job.layout.columns.length, async (workers) => {
+    await Workers.use(db, async (workers) => {
       const regrouping = new Regrouping(db, workers, scratch, budget);
       const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));
       await workers.each('Writing the joined rows', [...wanted.entries()], (own, [place, slice]) =>
@@ -51,7 +53,7 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
           own,
           { ...slice, inOrder: slice.inOrder && !!direct },
           // A slice that no job's buckets reach has no samples left after regrouping.
-          readings[place] ?? noSamples(files),
+          readings[place] ?? samplesBetween(files, [0], 0, -1),
           join(job.folder, name(slice)),
         ),
       );
@@ -68,8 +70,4 @@ async function spill(db: Runner, path: string): Promise<SampleFiles> {
     paths: [path],
     select: () => `SELECT *, 0 AS hpcnb_file, file_row_number AS hpcnb_row FROM ${readFiles([path])}`,
   };
-}
-
-function noSamples(files: SampleFiles): string {
-  return `SELECT * EXCLUDE (hpcnb_file, hpcnb_row) FROM (${files.select(files.paths.slice(0, 1))}) WHERE false`;
 }

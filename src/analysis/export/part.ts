@@ -3,10 +3,11 @@ import type { Runner } from '../../engine/runner';
 import { identifier, literal, readFiles, selectList } from '../../engine/sql';
 import { SHARE_COLUMNS } from '../join/jobSamples';
 import type { Join } from '../join/join';
-import { bucketed, contains, sameBucket } from '../join/match';
+import { bucketed, contains, duckdb, sameBucket } from '../join/match';
 import { CONTRIBUTIONS, shareOf, TOTALS, type Total } from '../join/sharing';
 import { hasShares, selectSide, type Layout } from './layout';
 import { onNodes, type Slice } from './slices';
+import { spilling } from './workers';
 
 /**
  * Row groups this small stay in the processor's cache while they are encoded. Most metrics have few values or
@@ -66,7 +67,12 @@ ORDER BY node, from_time
       sorted = await this.isSorted(db, draft);
       this.credit += sorted ? 1 : -1;
     }
-    if (!sorted) await copy(`${this.lookUp(slice, samples)}\nORDER BY ${this.layout.order.map(identifier).join(', ')}`);
+    if (!sorted) {
+      const { columns, order } = this.layout;
+      await spilling(db, columns.length, () =>
+        copy(`${this.lookUp(slice, samples)}\nORDER BY ${order.map(identifier).join(', ')}`),
+      );
+    }
     await rename(draft, path);
   }
 
@@ -108,6 +114,11 @@ ORDER BY node, from_time
       ({ name, side, sql }) =>
         `${side === 'sample' ? `matched.${sql}` : (shared.get(name) ?? `holder.${identifier(name)}`)} AS ${identifier(name)}`,
     );
+    // One node's buckets are a short run of integers, which DuckDB looks up with no hashing.
+    const keys =
+      slice.first === slice.last
+        ? `${duckdb.bucket('reading.timestamp', bucket)} = listed.bucket`
+        : sameBucket('reading', 'listed', bucket);
     return `SELECT ${selectList(columns)}
 FROM (
   SELECT * EXCLUDE (hpcnb_spans), unnest(hpcnb_spans) AS hpcnb_span
@@ -119,7 +130,7 @@ FROM (
       JOIN (
         SELECT node, bucket, list_sort(list(struct_pack(${listed.join(', ')}))) AS spans
         FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
-      ON ${sameBucket('reading', 'listed', bucket)})
+      ON ${keys})
     ${order && `WHERE len(hpcnb_present) > 0 ${order}`})) matched
 JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
   }

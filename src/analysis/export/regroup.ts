@@ -1,10 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
 import { bucketed, matches } from '../join/match';
 import { slicesByNode, type Slice } from './slices';
-import { ROW_GROUP, type FileContents, type SampleFiles } from './survey';
+import { ROW_GROUP, type FileContents } from './survey';
 import type { Workers } from './workers';
 
 /** A scratch file, which holds samples of the slices from `first` to `last`. */

@@ -1,12 +1,6 @@
+import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { inSlice, slicesByNode, type Slice, type NodeSamples } from './slices';
-
-/** Samples that stay in Parquet files. */
-export interface SampleFiles {
-  paths: string[];
-  /** A query for the samples in some of the files, with their places as `hpcnb_file` (an index) and `hpcnb_row`. */
-  select(paths: string[]): string;
-}
 
 export interface FileContents {
   path: string;
@@ -31,13 +25,14 @@ export class Survey {
     private readonly files: SampleFiles,
   ) {}
 
-  static async take(db: Runner, files: SampleFiles): Promise<Survey> {
+  static async use<T>(db: Runner, files: SampleFiles, work: (survey: Survey) => Promise<T>): Promise<T> {
     await db.run(`CREATE OR REPLACE TABLE hpcnb.survey AS
       SELECT *, max(high) OVER (PARTITION BY file) + 1 AS size FROM (
         SELECT node, hpcnb_file AS file, count(*) AS "rows", min(hpcnb_row) AS low, max(hpcnb_row) AS high,
           epoch_us(min(timestamp)) AS earliest, epoch_us(max(timestamp)) AS latest
         FROM (${files.select(files.paths)}) WHERE node IS NOT NULL AND isfinite(timestamp) GROUP BY node, hpcnb_file)`);
-    return new Survey(db, files);
+    // The task may have been stopped, and would then run nothing more.
+    return work(new Survey(db, files)).finally(() => db.connection.native.run('DROP TABLE hpcnb.survey'));
   }
 
   /** The nodes that have both samples and jobs, in order. */
@@ -80,13 +75,13 @@ export class Survey {
     const bySlice = new Map(found.map((extent) => [extent.slice, extent]));
     return slices.map((slice, index) => {
       const { files, low, high } = bySlice.get(index) ?? { files: [0], low: 0, high: -1 };
-      const query = this.files.select(files.map((file) => this.files.paths[file] ?? ''));
-      // Row numbers let the reader skip row groups even in a file without statistics.
-      return `SELECT * EXCLUDE (hpcnb_file, hpcnb_row) FROM (${query}) WHERE ${inSlice(slice)} AND hpcnb_row BETWEEN ${low} AND ${high}`;
+      return `${samplesBetween(this.files, files, low, high)} AND ${inSlice(slice)}`;
     });
   }
+}
 
-  discard(): Promise<void> {
-    return this.db.run('DROP TABLE hpcnb.survey');
-  }
+/** A query for some rows of some files. Row numbers let the reader skip row groups even in a file without statistics. */
+export function samplesBetween(files: SampleFiles, indexes: number[], low: number, high: number): string {
+  const query = files.select(indexes.map((index) => files.paths[index] ?? ''));
+  return `SELECT * EXCLUDE (hpcnb_file, hpcnb_row) FROM (${query}) WHERE hpcnb_row BETWEEN ${low} AND ${high}`;
 }

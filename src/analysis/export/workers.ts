@@ -13,6 +13,15 @@ export function sortableBytes({ memory }: Limits): number {
   return 0.5 * Math.min(WORKER_BYTES, memory * WORKERS_PART_OF_MEMORY);
 }
 
+/** Runs a worker's sort whose size no slice bounds, so that it spills. Reading takes a few megabytes a column. */
+export async function spilling(db: Runner, columns: number, sort: () => Promise<void>): Promise<void> {
+  const limitTo = (bytes: number): Promise<void> => db.run(`SET memory_limit = '${Math.round(bytes)}B'`);
+  const { memory } = db.database.limits;
+  await limitTo(Math.min(memory, Math.max(WORKER_BYTES, columns * 6e6)));
+  await sort();
+  await limitTo(memory);
+}
+
 /**
  * Single-threaded databases that share out the work of an export. One thread keeps rows in the order that it
  * reads them, at no cost; several in one database would have to buffer them, or sort.
@@ -23,14 +32,15 @@ export class Workers {
     private readonly connections: Connection[],
   ) {}
 
-  static async use(db: Runner, columns: number, work: (workers: Workers) => Promise<void>): Promise<void> {
+  static async use(db: Runner, work: (workers: Workers) => Promise<void>): Promise<void> {
     const { limits, scratch } = db.database;
     const memory = limits.memory * WORKERS_PART_OF_MEMORY;
     // A running statement holds one of Node's pool threads, and file access needs one too.
     const pool = Number(process.env.UV_THREADPOOL_SIZE ?? 4) - 1;
     const count = Math.max(1, Math.min(limits.threads, pool, Math.floor(memory / WORKER_BYTES)));
-    // A sort that outgrows this spills. Reading cannot, and takes a few megabytes a column.
-    const each = Math.min(memory / count, Math.max(WORKER_BYTES, columns * 6e6));
+    // Slices keep a worker far below this. DuckDB hands freed memory back to the system whenever that adds up to the
+    // limit, and under a tight one a fifth of the time went on getting it again.
+    const each = memory / count;
     const connections: Connection[] = [];
     try {
       while (connections.length < count) {
@@ -38,10 +48,8 @@ export class Workers {
         const connection = await database.connect();
         connections.push(connection);
         // Joins run as written, with the samples streaming past the small side. Files are read once or twice each.
-        // The block allocator keeps one sort's memory for the next, which spares the system from handing it out again.
         await connection.use({}, (own) =>
           own.run(`SET disabled_optimizers = 'join_order, build_side_probe_side'; SET async_threads = 0; SET read_ahead_depth = 0;
-            SET block_allocator_memory = '${Math.round(sortableBytes(limits) / 1e6)}MB';
             SET parquet_metadata_cache = false; SET enable_progress_bar = false`),
         );
       }

@@ -1,3 +1,4 @@
+import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, selectList } from '../../engine/sql';
 import type { Mapped, SampleSource } from '../format';
@@ -5,11 +6,7 @@ import { readParquet } from '../input/parquet';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names, PLACE_COLUMNS } from './names';
 
-/** Samples that stay in Parquet files, for work that goes file by file. */
-export interface SampleFiles {
-  paths: string[];
-  /** A query for the samples in some of the files, with their places as `hpcnb_file` (an index) and `hpcnb_row`. */
-  select(paths: string[]): string;
+export interface MappedFiles extends SampleFiles {
   /** The same reading, for another engine: the files' column types, and SQL over them for each column of `samples`. */
   mapping: { path: string; files: string[]; types: Map<string, string>; columns: Mapped[] };
 }
@@ -17,7 +14,7 @@ export interface SampleFiles {
 export interface Samples {
   /** Besides `node` and `timestamp`. */
   columns: string[];
-  files?: SampleFiles;
+  files?: MappedFiles;
   notes: string[];
 }
 

@@ -135,7 +135,7 @@ describe('the folder', () => {
     writeFileSync(join(folder, 'out/notes.txt'), 'mine');
     const before = readdirSync(folder, { recursive: true });
     await expect(step('export: out')).rejects.toThrow('holds notes.txt');
-    await expect(step('export: .')).rejects.toThrow('which hpcnb did not write');
+    await expect(step('export: .')).rejects.toThrow('or holds one');
     await expect(step('export: out/notes.txt')).rejects.toThrow('is a file');
     await expect(step('export: samples.parquet')).rejects.toThrow('one of the loaded inputs');
     expect(readdirSync(folder, { recursive: true })).toEqual(before);
