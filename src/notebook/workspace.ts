@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve, sep } from 'node:path';
 import { version } from '../../package.json';
+import { clockWarnings } from '../analysis/checks/clockOffset';
 import type { Exported } from '../analysis/export/export';
 import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
 import { createJoin, type Join } from '../analysis/join/join';
@@ -48,6 +49,9 @@ export class Workspace {
     const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
     const { trace } = await this.replace(db, async () => {
       const trace = await loadTrace(db, { ...options, paths, folder: this.folder, format });
+      // The tables of one format share a clock.
+      if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
+        trace.notes.unshift(...(await clockWarnings(db, trace.watts)));
       const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
       return { trace, origin, join: await createJoin(db, joinOptions, trace) };
     });

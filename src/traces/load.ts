@@ -52,6 +52,8 @@ export interface Trace {
   roleColumns: string[];
   /** Whether samples come from Parquet that may repeat them or have NaN for a missing value. */
   unchecked: boolean;
+  /** False only where the format rules out two samples of one node and time. */
+  mayRepeat: boolean;
   stacking: Stacking | undefined;
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: MappedFiles | undefined;
@@ -112,7 +114,8 @@ async function buildModel(
   if (request.power) given.push({ role: 'power', metric: request.power });
   const metrics = new Metrics(await db.columns('FROM hpcnb.samples'), sampleSchema, given);
   const roleColumns = metrics.roleColumns();
-  await publish('metrics', metrics.listing());
+  await db.run(`CREATE VIEW hpcnb.metrics AS ${metrics.listing()}`);
+  await publish('metrics', 'FROM hpcnb.metrics');
   await publish('readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`);
   await publish('node_classes', NODE_CLASSES);
   await publish('job_classes', JOB_CLASSES);
@@ -129,6 +132,7 @@ async function buildModel(
     roleColumns,
     unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
     stacking: allocations.stacking,
+    mayRepeat: holding('samples').some(({ clean }) => !clean),
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,

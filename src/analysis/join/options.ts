@@ -35,6 +35,8 @@ export interface TraceFacts {
   roleColumns: string[];
   /** Whether samples may repeat, or have NaN for a missing value. */
   unchecked: boolean;
+  /** False only where the format rules out two samples of one node and time. */
+  mayRepeat: boolean;
   /** Given where a job can hold several allocations on a node at once. */
   stacking?: Stacking | undefined;
 }

@@ -1,6 +1,9 @@
 import { needingTable } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
+import { findClockOffset } from '../checks/clockOffset';
+import { impossibleReadings } from '../checks/impossible';
+import { NEAR_MISSES } from '../checks/nearMisses';
 import { countMatches } from './counts';
 import type { JoinOptions, TraceFacts } from './options';
 import { telemetryWindow } from './spans';
@@ -42,6 +45,8 @@ const FINDINGS: [subject: string, finding: string, detail: string, rare?: true][
   ['samples', 'no node or time', 'Lacks a node or a time.', true],
 ];
 
+type Remark = [position: number, subject: string, finding: string, count: number | null, detail: string];
+
 export async function createReport(db: Runner): Promise<void> {
   const findings = await needingTable(db, REPORT, 'hpcnb.findings', {
     subject: 'VARCHAR',
@@ -63,7 +68,10 @@ export async function fillReport(db: Runner, options: JoinOptions, facts: TraceF
   await db.define(`CREATE OR REPLACE TABLE hpcnb.sampled_nodes AS
 SELECT node, min(timestamp) AS first, max(timestamp) AS last, count(timestamp) AS timed, count(*) AS samples
 FROM hpcnb.samples GROUP BY node`);
-  const { first, last } = await telemetryWindow(db);
+  const { first, last } = await telemetryWindow(
+    db,
+    'SELECT unnest([first, last]) AS "timestamp" FROM hpcnb.sampled_nodes',
+  );
 
   await db.define(`CREATE OR REPLACE TABLE hpcnb.job_findings AS
 SELECT run_id, job_id, CASE
@@ -91,11 +99,26 @@ FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.j
     ([finding, count]) => `\n  UNION ALL SELECT 'allocations', ${literal(finding)}, ${count}, NULL`,
   );
   const rule = `A sample is a job's when start <= time ${options.end === 'included' ? '<=' : '<'} end${options.jobs === 'inside' ? ', for jobs wholly inside the telemetry' : ''}.${earlier}`;
-  const repeats = `
+  const { seconds, sentence } = await findClockOffset(db, facts.watts);
+  const remarks: Remark[] = [
+    seconds ? [-2, 'check', 'clock offset', seconds, sentence] : [105, 'method', 'alignment', null, sentence],
+    ...(await impossibleReadings(db, facts.roleColumns)).map(([count, detail]): Remark => [
+      102,
+      'check',
+      'impossible readings',
+      count,
+      detail,
+    ]),
+    [103, 'method', 'rule', null, rule],
+    [104, 'method', 'clock', null, facts.clock],
+  ];
+  const repeats = facts.mayRepeat
+    ? `
   UNION ALL
   SELECT 101, 'check', 'repeated samples', count(*) - count(DISTINCT (node, timestamp)) AS repeats,
     'Have the node and time of another sample. Each is joined, and energy takes the highest power.'
-  FROM hpcnb.samples WHERE node IS NOT NULL AND timestamp IS NOT NULL HAVING repeats > 0`;
+  FROM hpcnb.samples WHERE node IS NOT NULL AND timestamp IS NOT NULL HAVING repeats > 0`
+    : '';
   await db.define(`CREATE OR REPLACE TABLE hpcnb.findings AS
 WITH sample_counts AS (
   SELECT sum(samples) AS total, coalesce(sum(timed) FILTER (node IS NOT NULL), 0) AS usable,
@@ -119,7 +142,8 @@ SELECT subject, finding, count::BIGINT AS count, detail FROM (
   SELECT 100, 'check', 'node count differs', count(*) AS jobs, 'The host list does not have as many nodes as the record says. For example: ' || min(job_id) || '.'
   FROM (SELECT run_id, count(${facts.stacking ? 'DISTINCT node' : '*'}) AS listed FROM hpcnb.allocations
     SEMI JOIN (FROM hpcnb.jobs WHERE node_count IS NOT NULL) USING (run_id) GROUP BY run_id)
-  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0${facts.unchecked ? repeats : ''}
-  UNION ALL VALUES (102, 'method', 'rule', NULL, ${literal(rule)}), (103, 'method', 'clock', NULL, ${literal(facts.clock)}))
-ORDER BY position`);
+  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0${repeats}
+  UNION ALL SELECT -1, 'check', * FROM (${NEAR_MISSES})
+  UNION ALL VALUES ${remarks.map(([position, subject, finding, count, detail]) => `(${position}, '${subject}', '${finding}', ${count}, ${literal(detail)})`).join(',\n    ')})
+ORDER BY position, detail`);
 }

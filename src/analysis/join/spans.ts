@@ -66,9 +66,12 @@ export function onNodes(relation: string, nodes: string): string {
 }
 
 /** SQL for the times of the first and last samples. With no samples, the period is empty. */
-export async function telemetryWindow(db: Runner): Promise<{ first: string; last: string }> {
+export async function telemetryWindow(
+  db: Runner,
+  times = 'FROM hpcnb.samples',
+): Promise<{ first: string; last: string }> {
   const { first, last } = await db.row<{ first: string | null; last: string | null }>(
-    'SELECT min(timestamp)::VARCHAR AS first, max(timestamp)::VARCHAR AS last FROM hpcnb.samples',
+    `SELECT min(timestamp)::VARCHAR AS first, max(timestamp)::VARCHAR AS last FROM (${times})`,
   );
   return { first: `TIMESTAMP '${first ?? '9999-01-01'}'`, last: `TIMESTAMP '${last ?? '0001-01-01'}'` };
 }
