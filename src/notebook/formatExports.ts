@@ -9,7 +9,9 @@ import type { Trace } from '../traces/load';
 export type FormatWriter = (db: Runner, trace: Trace, folder: string) => Promise<string[] | void>;
 
 /** The formats that a trace can be exported in. */
-export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {};
+export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {
+  batsim: async () => (await import('../traces/monitors/export')).writeMonitors,
+};
 
 /** Writes a folder that appears whole or not at all, and replaces nothing but an earlier export. */
 export async function exportFormat(db: Runner, trace: Trace, format: string, path: string): Promise<string[]> {

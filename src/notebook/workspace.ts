@@ -3,12 +3,14 @@ import { homedir } from 'node:os';
 import { resolve, sep } from 'node:path';
 import { version } from '../../package.json';
 import { clockWarnings } from '../analysis/checks/clockOffset';
+import { heldSamples } from '../analysis/energy/held';
 import type { Exported } from '../analysis/export/export';
 import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
 import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
 import type { Runner } from '../engine/runner';
 import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
+import { schedulingTables, type SchedulingOptions } from '../traces/monitors/tables';
 import { ownFormat } from '../traces/schema/format';
 import { demoFolder } from './demo';
 import type { ExportOptions } from './steps/options';
@@ -41,7 +43,7 @@ export class Workspace {
   }
 
   /** Replaces the common model. If that fails or is stopped, the earlier one stays. */
-  async load(db: Runner, options: LoadOptions, joinOptions: JoinOptions): Promise<Trace> {
+  async load(db: Runner, options: LoadOptions & SchedulingOptions, joinOptions: JoinOptions): Promise<Trace> {
     const paths: LoadOptions['paths'] = [];
     for (const each of options.paths)
       paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
@@ -55,6 +57,8 @@ export class Workspace {
       const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
       return { trace, origin, join: await createJoin(db, joinOptions, trace) };
     });
+    const heldWatts = heldSamples(trace.watts ?? 'NULL::DOUBLE');
+    db.database.onDemand.replace(schedulingTables({ trace, options, heldWatts }));
     return trace;
   }
 

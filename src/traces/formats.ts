@@ -1,3 +1,4 @@
+import { batsim } from './batsim/format';
 import type { TraceFormat } from './format';
 import { grafana } from './grafana/format';
 import { plainJobs, plainSamples } from './plain/format';
@@ -5,7 +6,7 @@ import { sacct } from './sacct/format';
 import { surfLisa } from './surfLisa/format';
 
 /** The more particular formats come first. */
-export const formats: readonly TraceFormat[] = [surfLisa, sacct, plainJobs, plainSamples, grafana];
+export const formats: readonly TraceFormat[] = [surfLisa, batsim, sacct, plainJobs, plainSamples, grafana];
 
 export function recognise(
   header: string[],

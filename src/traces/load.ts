@@ -61,7 +61,7 @@ export interface Trace {
 }
 
 /** The views that `load` made, which the next one replaces. */
-const MARK = 'Made by the load step';
+export const MARK = 'Made by the load step';
 
 /** Reads files into `jobs`, `allocations`, `nodes` and `samples`, in place of any that were loaded before. */
 export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace> {

@@ -10,23 +10,32 @@ import { onNodes } from '../join/spans';
  * the node's median interval. A gap is over twice that. Gives SQL for the time at which the last one ends.
  */
 export async function holdSamples(db: Runner, message: string, value: string, batches: string[]): Promise<string> {
-  const stepped = batches.map(
-    (nodes) => `
-  SELECT node, since, value, lead(since) OVER (PARTITION BY node ORDER BY since, value) - since AS step
-  FROM (SELECT node, epoch_us(timestamp) AS since, ${value} AS value FROM hpcnb.samples WHERE ${nodes})
-  WHERE node IS NOT NULL AND since IS NOT NULL AND isfinite(value)`,
-  );
   if (batches.length === 1) {
-    await store(db, message, 'hpcnb.held', [
-      `WITH stepped AS MATERIALIZED (${stepped[0]}) ${held('stepped', `(${usualSteps('stepped')})`)}`,
-    ]);
+    await store(db, message, 'hpcnb.held', [heldSamples(value, batches[0])]);
   } else {
-    await store(db, message, 'hpcnb.stepped', stepped);
+    await store(
+      db,
+      message,
+      'hpcnb.stepped',
+      batches.map((nodes) => withSteps(value, nodes)),
+    );
     await db.run(`CREATE OR REPLACE TABLE hpcnb.usual_steps AS ${usualSteps('hpcnb.stepped')};
       CREATE OR REPLACE VIEW hpcnb.held AS ${held('hpcnb.stepped', 'hpcnb.usual_steps')}`);
   }
   const { last } = await db.row<{ last: string | null }>('SELECT max(until)::VARCHAR AS last FROM hpcnb.held');
   return `make_timestamp(${last ?? 'NULL'}::BIGINT)`;
+}
+
+/** The rows of `hpcnb.held`, as one query. */
+export function heldSamples(value: string, nodes = 'true'): string {
+  return `WITH stepped AS MATERIALIZED (${withSteps(value, nodes)}) ${held('stepped', `(${usualSteps('stepped')})`)}`;
+}
+
+function withSteps(value: string, nodes: string): string {
+  return `
+  SELECT node, since, value, lead(since) OVER (PARTITION BY node ORDER BY since, value) - since AS step
+  FROM (SELECT node, epoch_us(timestamp) AS since, ${value} AS value FROM hpcnb.samples WHERE ${nodes})
+  WHERE node IS NOT NULL AND since IS NOT NULL AND isfinite(value)`;
 }
 
 export async function releaseSamples(db: Runner): Promise<void> {

@@ -3,6 +3,7 @@ import type { Cluster } from '../../analysis/export/spark/cluster';
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
 import { parseElapsed } from '../../protocol/elapsed';
 import type { LoadOptions } from '../../traces/load';
+import { HOST_STATES, type SchedulingOptions } from '../../traces/monitors/tables';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
 
 /** A mistake in a step's options, at a path of keys. */
@@ -92,10 +93,22 @@ const onePath: Reader<LoadOptions['paths'][number]> = (value, at) => {
   return path ? { path, ...rest } : refuse(at, 'a path, or a map with one', value);
 };
 
-/** A map from role to `METRIC` or `METRIC in UNIT`. The command line gives it as text, without the braces. */
+/** The entries of a map, which the command line gives as text, without the braces. */
+function pairsOf(value: unknown, path: Path): unknown[][] {
+  return isMap(value) ? Object.entries(value) : names(value, path).map((pair) => pair.split(/\s*:\s*(.*)/));
+}
+
+const watts: Reader<SchedulingOptions['watts']> = (value, path) =>
+  Object.fromEntries(
+    pairsOf(value, path).map(([name, given]) => {
+      const state = oneOf(...HOST_STATES)(name, path);
+      return [state, amount(given, [...path, state])];
+    }),
+  );
+
+/** A map from role to `METRIC` or `METRIC in UNIT`. */
 const roles: Reader<GivenRole[]> = (value, path) => {
-  const pairs = isMap(value) ? Object.entries(value) : names(value, path).map((pair) => pair.split(/\s*:\s*(.*)/));
-  return pairs.flatMap(([name, metrics]) => {
+  return pairsOf(value, path).flatMap(([name, metrics]) => {
     const role = oneOf(...ROLE_NAMES)(name, path);
     return listOf(text)(metrics, [...path, role]).map((words) => {
       const [metric = '', unit] = words.split(/ in (?=\S+$)/);
@@ -105,7 +118,7 @@ const roles: Reader<GivenRole[]> = (value, path) => {
 };
 
 export const OPTIONS = {
-  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles, schema: text },
+  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles, schema: text, watts, slowdown_bound: amount },
   join: {
     rule: oneOf('default', 'published'),
     end: oneOf('excluded', 'included'),
@@ -148,10 +161,15 @@ function readStep<Step extends keyof Settings>(
   return { ...read(value), ...read(settings) };
 }
 
-export function loadOptions(value: unknown, settings = {}): LoadOptions {
-  const { paths, power, roles, schema, ...defaults } = readStep('load', 'paths', value, settings);
+export function loadOptions(value: unknown, settings = {}): LoadOptions & SchedulingOptions {
+  const { paths, power, roles, schema, watts, slowdown_bound, ...defaults } = readStep(
+    'load',
+    'paths',
+    value,
+    settings,
+  );
   if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
-  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles, schema };
+  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles, schema, watts, slowdown_bound };
 }
 
 export function joinOptions(value: unknown, settings = {}): JoinOptions {

@@ -8,7 +8,9 @@ export async function reconcileClocks(db: Runner, sources: Source[]): Promise<st
 
   const having = (test: (time: Time, zone: string | undefined) => boolean): string[] =>
     sources
-      .filter(({ times = {}, table }) => Object.values<Time>(times).some((time) => test(time, table.input.timezone)))
+      .filter(({ times = {}, table }) =>
+        Object.values<Time>(times).some((time) => !time.elapsed && test(time, table.input.timezone)),
+      )
       .map(({ table }) => table.input.path);
   const unknown = having(({ local }, zone) => local === true && !zone);
   const known = having(({ local }, zone) => local === false || (local === true && !!zone));

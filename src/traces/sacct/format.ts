@@ -50,7 +50,7 @@ function gpus(tres: string): string {
 }
 
 /** `[D-]HH:MM:SS`. */
-function seconds(duration: string): string {
+export function seconds(duration: string): string {
   return String.raw`try_cast('0' || regexp_extract(${duration}, '^(\d+)-', 1) AS BIGINT) * 86400
     + epoch(try_cast(regexp_extract(${duration}, '\d+:\d\d:\d\d$') AS INTERVAL))`;
 }

@@ -1,0 +1,4 @@
+export * from './basis';
+export * from './energy';
+export * from './hosts';
+export * from './jobs';
