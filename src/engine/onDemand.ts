@@ -11,7 +11,7 @@ export interface Offer {
 
 /** A table or view that is made when a statement first names it. */
 export interface OnDemandTable {
-  /** In lower case, without its schema. */
+  /** Without its schema. */
   name: string;
   /** A table that only serves others has none. */
   offer?: Offer | undefined;
@@ -44,7 +44,7 @@ export class OnDemandTables {
         return await execute();
       } catch (error) {
         const missing = error instanceof SqlError && MISSING.exec(error.message)?.[1]?.toLowerCase();
-        const table = this.tables.find(({ name }) => name === missing);
+        const table = this.tables.find(({ name }) => name.toLowerCase() === missing);
         // Of several statements, the earlier ones have run, and must not run twice.
         if (!table || made.has(table) || splitStatements(sql).length > 1) throw error;
         made.add(table);

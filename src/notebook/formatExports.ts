@@ -11,6 +11,7 @@ export type FormatWriter = (db: Runner, trace: Trace, folder: string) => Promise
 /** The formats that a trace can be exported in. */
 export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {
   batsim: async () => (await import('../traces/monitors/export')).writeMonitors,
+  'hpc-pack': async () => (await import('../traces/hpcPack/export')).writeDataset,
 };
 
 /** Writes a folder that appears whole or not at all, and replaces nothing but an earlier export. */

@@ -9,11 +9,12 @@ import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
 import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
 import type { Runner } from '../engine/runner';
+import { hpcPackTables } from '../traces/hpcPack/tables';
 import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
-import { schedulingTables, type SchedulingOptions } from '../traces/monitors/tables';
+import { schedulingTables } from '../traces/monitors/tables';
 import { ownFormat } from '../traces/schema/format';
 import { demoFolder } from './demo';
-import type { ExportOptions } from './steps/options';
+import type { ExportOptions, LoadStep } from './steps/options';
 
 interface Loaded {
   trace: Trace;
@@ -43,7 +44,7 @@ export class Workspace {
   }
 
   /** Replaces the common model. If that fails or is stopped, the earlier one stays. */
-  async load(db: Runner, options: LoadOptions & SchedulingOptions, joinOptions: JoinOptions): Promise<Trace> {
+  async load(db: Runner, options: LoadStep, joinOptions: JoinOptions): Promise<Trace> {
     const paths: LoadOptions['paths'] = [];
     for (const each of options.paths)
       paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
@@ -58,7 +59,10 @@ export class Workspace {
       return { trace, origin, join: await createJoin(db, joinOptions, trace) };
     });
     const heldWatts = heldSamples(trace.watts ?? 'NULL::DOUBLE');
-    db.database.onDemand.replace(schedulingTables({ trace, options, heldWatts }));
+    db.database.onDemand.replace([
+      ...schedulingTables({ trace, options, heldWatts }),
+      ...hpcPackTables(trace, options),
+    ]);
     return trace;
   }
 

@@ -1,12 +1,22 @@
 import { batsim } from './batsim/format';
 import type { TraceFormat } from './format';
 import { grafana } from './grafana/format';
+import { hpcPack, hpcPackScheduler } from './hpcPack/format';
 import { plainJobs, plainSamples } from './plain/format';
 import { sacct } from './sacct/format';
 import { surfLisa } from './surfLisa/format';
 
 /** The more particular formats come first. */
-export const formats: readonly TraceFormat[] = [surfLisa, batsim, sacct, plainJobs, plainSamples, grafana];
+export const formats: readonly TraceFormat[] = [
+  surfLisa,
+  batsim,
+  hpcPack,
+  hpcPackScheduler,
+  sacct,
+  plainJobs,
+  plainSamples,
+  grafana,
+];
 
 export function recognise(
   header: string[],

@@ -2,6 +2,7 @@ import type { ExploreOptions } from '../../analysis/explorer/view';
 import type { Cluster } from '../../analysis/export/spark/cluster';
 import { RULES, SPLITS, type JoinOptions } from '../../analysis/join/options';
 import { parseElapsed } from '../../protocol/elapsed';
+import type { HpcPackOptions } from '../../traces/hpcPack/tables';
 import type { LoadOptions } from '../../traces/load';
 import { HOST_STATES, type SchedulingOptions } from '../../traces/monitors/tables';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
@@ -106,6 +107,9 @@ const watts: Reader<SchedulingOptions['watts']> = (value, path) =>
     }),
   );
 
+const prices: Reader<HpcPackOptions['core_prices']> = (value, path) =>
+  pairsOf(value, path).map(([pattern, price]) => [String(pattern), amount(price, [...path, String(pattern)])]);
+
 /** A map from role to `METRIC` or `METRIC in UNIT`. */
 const roles: Reader<GivenRole[]> = (value, path) => {
   return pairsOf(value, path).flatMap(([name, metrics]) => {
@@ -118,7 +122,16 @@ const roles: Reader<GivenRole[]> = (value, path) => {
 };
 
 export const OPTIONS = {
-  load: { paths: listOf(onePath), ...PER_PATH, power: text, roles, schema: text, watts, slowdown_bound: amount },
+  load: {
+    paths: listOf(onePath),
+    ...PER_PATH,
+    power: text,
+    roles,
+    schema: text,
+    watts,
+    slowdown_bound: amount,
+    core_prices: prices,
+  },
   join: {
     rule: oneOf('default', 'published'),
     end: oneOf('excluded', 'included'),
@@ -161,15 +174,12 @@ function readStep<Step extends keyof Settings>(
   return { ...read(value), ...read(settings) };
 }
 
-export function loadOptions(value: unknown, settings = {}): LoadOptions & SchedulingOptions {
-  const { paths, power, roles, schema, watts, slowdown_bound, ...defaults } = readStep(
-    'load',
-    'paths',
-    value,
-    settings,
-  );
+export type LoadStep = LoadOptions & SchedulingOptions & HpcPackOptions;
+
+export function loadOptions(value: unknown, settings = {}): LoadStep {
+  const { paths, timezone, columns, ...rest } = readStep('load', 'paths', value, settings);
   if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
-  return { paths: paths.map((path) => ({ ...defaults, ...path })), power, roles, schema, watts, slowdown_bound };
+  return { ...rest, paths: paths.map((path) => ({ timezone, columns, ...path })) };
 }
 
 export function joinOptions(value: unknown, settings = {}): JoinOptions {

@@ -1,0 +1,24 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inertText } from '../../engine/results/text';
+import type { Runner } from '../../engine/runner';
+import { identifier, literal } from '../../engine/sql';
+import dataset from './hpc-pack.trace.yaml';
+import type { Trace } from '../load';
+import { datasetText, toPowerBi } from '../schema/powerBi';
+
+/** Writes the five tables as CSV, and their declaration for Power BI. */
+export async function writeDataset(db: Runner, { sides }: Trace, folder: string): Promise<void> {
+  if (!sides.includes('jobs')) throw new Error('No jobs are loaded, so the tables are empty. Load a table of jobs.');
+  for (const { name, key = ['StartTimeMs', 'NodeId', 'CoreId', 'JobId'], columns } of dataset.tables) {
+    db.announce(`Writing ${name}.csv`);
+    const cells = columns.map(({ name, type }) => {
+      const column = identifier(name);
+      return type === 'VARCHAR' ? `${inertText(column)} AS ${column}` : column;
+    });
+    await db.run(`COPY (SELECT ${cells.join(', ')} FROM ${name} ORDER BY ${key.map(identifier).join(', ')})
+      TO ${literal(join(folder, `${name}.csv`))} (FORMAT csv, HEADER, TIMESTAMPFORMAT '%Y-%m-%d %H:%M:%S.0')`);
+  }
+  const declared = toPowerBi({ ...dataset, name: 'HpcVisualizationDataset' }).dataset;
+  await writeFile(join(folder, 'HpcDataset.json'), datasetText(declared));
+}

@@ -1,0 +1,47 @@
+import type { Runner } from '../../engine/runner';
+import type { Mapping, Source, Time, TraceFormat } from '../format';
+import { schemaFormat } from '../schema/format';
+import scheduler from './hpc-pack-scheduler.trace.yaml';
+import dataset from './hpc-pack.trace.yaml';
+
+/** The original collector counts milliseconds from 08:00 on the local clock, which is Unix time only in UTC+8. */
+const COLLECTOR_OFFSET = 'INTERVAL 8 HOURS';
+
+const described = schemaFormat(dataset);
+
+export const hpcPackScheduler = schemaFormat(scheduler);
+
+export const hpcPack: TraceFormat = {
+  ...described,
+  async load(db, inputs, context) {
+    const mapping = await described.load(db, inputs, context);
+    const notes = await repeatedJobs(db, mapping);
+    const isLocal = inputs.every(({ timezone }) => timezone) && (await isFromCollector(db, mapping));
+    return { ...mapping, notes, sources: isLocal ? mapping.sources.map(onLocalClock) : mapping.sources };
+  },
+};
+
+async function repeatedJobs(db: Runner, { views }: Mapping): Promise<string[]> {
+  if (!views?.JobInfo) return [];
+  const { repeats } = await db.row<{ repeats: number }>(
+    `SELECT count(*) - count(DISTINCT JobId) AS repeats FROM (${views.JobInfo})`,
+  );
+  return repeats > 0
+    ? [`${repeats.toLocaleString('en')} rows of JobInfo repeat a job; the table jobs has its last finish.`]
+    : [];
+}
+
+async function isFromCollector(db: Runner, { views }: Mapping): Promise<boolean> {
+  if (!views?.NodeAllocation) return false;
+  const { fits } = await db.row<{ fits: boolean | null }>(`
+    SELECT bool_and("Time" = date_trunc('hour', epoch_ms(StartTimeMs) + ${COLLECTOR_OFFSET})) AS fits FROM (${views.NodeAllocation})`);
+  return fits === true;
+}
+
+function onLocalClock(source: Source): Source {
+  const times = Object.entries<Time>(source.times ?? {}).map(([name, { sql }]) => [
+    name,
+    { sql: `(${sql} + ${COLLECTOR_OFFSET})`, local: true },
+  ]);
+  return { ...source, times: Object.fromEntries(times) as never };
+}

@@ -1,0 +1,175 @@
+import fc from 'fast-check';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parseNotebook } from '../../../src/notebook/file/parse';
+import { cli } from '../../support/cli';
+import { realDataTest, root, shared, tempFolder } from '../../support/files';
+import { schedulerFiles } from '../../support/hpcPack';
+import { openSession } from '../../support/session';
+
+const TABLES = ['JobInfo', 'JobCost', 'TaskBill', 'NodeAllocation', 'ClusterUtility'];
+const example = (...path) => shared('hpc-pack/worked-example', ...path);
+const lines = (path) => readFileSync(path, 'utf8').trim().split(/\r?\n/);
+
+/** Each query lists the rows that break one of the format's cross-checks. */
+const CROSS_CHECKS = {
+  'cost is what the cores were held for': `FROM (
+      SELECT JobId, sum(PriceCurr * (next - TimeMs)) / 1000 AS cost FROM (SELECT *, lead(TimeMs) OVER (PARTITION BY JobId ORDER BY TimeMs) AS next FROM JobCost) GROUP BY JobId)
+    FULL JOIN (SELECT JobId, sum(price * (EndTimeMs - StartTimeMs)) / 1000 AS held FROM NodeAllocation JOIN node_prices USING (NodeId) GROUP BY JobId) USING (JobId)
+    LEFT JOIN (SELECT JobId, sum(Effected + Wasted) AS billed FROM TaskBill GROUP BY JobId) USING (JobId)
+    WHERE (abs(coalesce(cost, 0) - held) < 1e-6 AND billed < held + 1e-6) IS NOT TRUE`,
+  'steps join up, from 0 to 0': `FROM JobCost WINDOW job AS (PARTITION BY JobId ORDER BY TimeMs)
+    QUALIFY (CoresPrev, PricePrev) <> (lag(CoresCurr, 1, 0) OVER job, lag(PriceCurr, 1, 0) OVER job) OR (lead(TimeMs) OVER job IS NULL AND PriceCurr <> 0)`,
+  'usage is the allocations within the hour': `SELECT hour.Time FROM ClusterUtility hour, NodeAllocation GROUP BY hour.Time, Usage
+    HAVING abs(Usage - sum(greatest(0, least(EndTimeMs, epoch_ms(hour.Time) + 3600000) - greatest(StartTimeMs, epoch_ms(hour.Time)))) / 3600000) > 1e-9`,
+  'no core is booked twice': `WITH held AS MATERIALIZED (SELECT *, row_number() OVER () AS n FROM NodeAllocation)
+    FROM held a JOIN held b USING (NodeId, CoreId) WHERE a.n < b.n AND a.StartTimeMs < b.EndTimeMs AND b.StartTimeMs < a.EndTimeMs`,
+  'no core lies outside its node': 'FROM NodeAllocation WHERE CoreId >= NodeSize AND StartTimeMs < EndTimeMs',
+  'every relationship holds': `SELECT JobId FROM (SELECT JobId FROM NodeAllocation UNION SELECT JobId FROM TaskBill UNION SELECT JobId FROM JobCost) ANTI JOIN JobInfo USING (JobId)
+    UNION ALL SELECT JobId FROM NodeAllocation ANTI JOIN ClusterUtility USING ("Time") UNION ALL SELECT JobId FROM JobInfo GROUP BY JobId HAVING count(*) > 1`,
+};
+
+async function expectCrossChecks(rows) {
+  for (const [name, query] of Object.entries(CROSS_CHECKS)) expect(await rows(query), name).toEqual([]);
+}
+
+describe("the scheduler's tables", () => {
+  realDataTest("export as the original collector's rows, and the hour that it withholds", async () => {
+    const out = join(tempFolder(), 'out');
+    const { status, stderr } = await cli([
+      'export',
+      'hpc-pack',
+      example('input'),
+      '--out',
+      out,
+      '--set',
+      'timezone=Asia/Shanghai',
+    ]);
+    expect(status, stderr).toBe(0);
+    const withheld = { ClusterUtility: [`2018-09-01 12:00:00.0,4.0,${1 / 6},${1 / 24}`] };
+    for (const name of TABLES)
+      expect(lines(join(out, `${name}.csv`))).toEqual([
+        ...lines(example('expected', `${name}.csv`)),
+        ...(withheld[name] ?? []),
+      ]);
+    const original = JSON.parse(readFileSync(shared('hpc-pack/HpcDataset.json'), 'utf8').trim());
+    expect(JSON.parse(readFileSync(join(out, 'HpcDataset.json'), 'utf8'))).toMatchObject({
+      ...original,
+      name: 'HpcVisualizationDataset',
+    });
+  });
+
+  test('pass the cross-checks, with prices', async () => {
+    const { step, rows } = await openSession(schedulerFiles(3, 40));
+    await step({ load: { paths: '.', core_prices: { 1: 0.1, 3: 2.5 } } });
+    await expectCrossChecks(rows);
+  });
+
+  test('count open cores, unsorted node events and a job that finished twice', async () => {
+    const at = (clock) => `2024-01-01 ${clock}:00`;
+    const { step, shown } = await openSession({
+      'Node.csv': 'Id,NumCores\n1,2\n2,4\n',
+      'NodeHistory.csv': `NodeId,Event,EventTime\n1,4,${at('10:30')}\n1,3,${at('11:30')}\n1,4,${at('10:15')}\n`,
+      'JobHistory.csv': `Id,JobId,RequeueId,Event,SubmitTime,StartTime,EndTime\n1,7,0,1,${at('09:00')},${at('10:00')},${at('10:10')}\n2,7,1,1,${at('09:00')},${at('11:00')},${at('11:30')}\n`,
+      'AllocationHistory.csv': `Id,NodeId,CoreId,JobId,TaskId,TaskRequeueCount,StartTime,EndTime
+1,2,0,7,0,0,${at('10:00')},${at('10:10')}\n2,2,0,7,0,0,${at('11:00')},${at('11:30')}\n3,2,3,8,0,0,${at('10:10')},\n`,
+    });
+    await step('load: .');
+    expect(
+      await shown(
+        'SELECT job_id, state, count(*) FROM jobs JOIN (SELECT run_id FROM allocations) USING (run_id) GROUP BY job_id, state, run_id ORDER BY 1',
+      ),
+    ).toEqual([
+      ['7', null, '1'],
+      ['7', null, '1'],
+      ['8', 'RUNNING', '1'],
+    ]);
+    expect(await shown('SELECT JobId, RequeueCount, RunningTime FROM JobInfo ORDER BY 1')).toEqual([
+      ['7', '1', '1800.0'],
+      ['8', '0', null],
+    ]);
+    expect(await shown('SELECT Capacity, Usage FROM ClusterUtility ORDER BY "Time"')).toEqual([
+      ['4.5', '1.0'],
+      ['5.0', '1.0'],
+    ]);
+  });
+});
+
+describe('the five tables', () => {
+  realDataTest.each([
+    [undefined, '01:00'],
+    ['Asia/Shanghai', '01:00'],
+    ['Europe/London', '08:00'],
+  ])('map onto the model, in the zone %s', async (timezone, clock) => {
+    const { step, shown } = await openSession();
+    await step({ load: { paths: example('expected'), timezone } });
+    expect(
+      await shown(
+        `SELECT strftime(start_time, '%H:%M'), epoch(start_time - submit_time), cores, node_count, "user" FROM jobs WHERE job_id = '1'`,
+      ),
+    ).toEqual([[clock, '600.0', '3', '2', null]]);
+    expect(
+      await shown('SELECT job_id, sum(cores * epoch(end_time - start_time)) FROM allocations GROUP BY 1 ORDER BY 1'),
+    ).toEqual([
+      ['1', '12600.0'],
+      ['2', '1800.0'],
+      ['3', '600.0'],
+    ]);
+    expect(await shown('SELECT sum(Usage), sum(Capacity) FROM ClusterUtility')).toEqual([['4.0', '15.0']]);
+  });
+
+  test('of any trace pass the cross-checks, and keep its core-seconds', async () => {
+    const job = fc.record({
+      start: fc.nat(9000),
+      length: fc.nat(5000),
+      hosts: fc.subarray(['a1', 'a2', 'gpu1'], { minLength: 1 }),
+      cores: fc.integer({ min: 3, max: 11 }),
+      id: fc.nat(12),
+    });
+    for (const jobs of fc.sample(fc.array(job, { minLength: 10, maxLength: 30 }), { seed: 5, numRuns: 3 })) {
+      const records = jobs.map(
+        ({ id, start, length, hosts, cores }) => `${id},${1.7e9 + start},${1.7e9 + start + length},"${hosts}",${cores}`,
+      );
+      const { step, rows } = await openSession({
+        'jobs.csv': ['job_id,start,end,node_list,cores', ...records].join('\n'),
+      });
+      await step({ load: { paths: 'jobs.csv', core_prices: 'gpu*: 0.3, *: 0.1' } });
+      await expectCrossChecks(rows);
+      expect(await rows('SELECT sum(EndTimeMs - StartTimeMs) / 1000 AS seconds FROM NodeAllocation')).toEqual([
+        { seconds: jobs.reduce((sum, { length, cores }) => sum + length * cores, 0) },
+      ]);
+    }
+  });
+
+  test('bill a requeued run as wasted, keep a formula as text, and load again', async () => {
+    const { step, shown, folder } = await openSession({
+      'jobs.csv':
+        'job_id,user,state,start,end,node,cores\n5,=a,NODE_FAIL,1700000000,1700000010,n1,2\n5,=a,COMPLETED,1700000100,1700000130,gpu,2\n',
+    });
+    await step({ load: { paths: 'jobs.csv', core_prices: { gpu: 3 } }, export: { format: 'hpc-pack', to: 'out' } });
+    expect(lines(join(folder, 'out/JobInfo.csv'))[1]).toContain(",'=a,");
+    await step('load: out');
+    expect(await shown('SELECT RequeueCount, Effected, Wasted FROM TaskBill ORDER BY JobId')).toEqual([
+      ['0', '0.0', '20.0'],
+      ['1', '180.0', '0.0'],
+    ]);
+    await step({ load: { paths: 'jobs.csv', core_prices: { gpus: 3 } } });
+    await expect(shown('FROM JobCost')).rejects.toThrow('No node fits "gpus"');
+  });
+});
+
+// `vitest -u` writes the shipped tables again.
+test('the notebook draws every chart from the shipped tables', async () => {
+  const folder = join(root, 'notebooks/hpc-pack');
+  for (const [name, text] of Object.entries(schedulerFiles(1, 90)))
+    await expect(text).toMatchFileSnapshot(join(folder, 'scheduler', name));
+  const { run } = await openSession({}, { folder });
+  const { cells } = parseNotebook(readFileSync(join(folder, 'report.hpcnb')));
+  const outputs = [];
+  for (const { kind, text } of cells) outputs.push(...(await run(kind, text)));
+  expect(outputs.filter(({ kind }) => kind === 'note')).toEqual([]);
+  expect(outputs.filter(({ kind }) => kind === 'chart')).toHaveLength(
+    cells.filter(({ kind }) => kind === 'yaml chart').length,
+  );
+});
