@@ -1,8 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { findChromium, launchBrowser } from '../test/support/browser.mjs';
+import { debian } from './programs.mjs';
 import { node, run } from './run.mjs';
-
-const debian = existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
 
 /** Makes sure that a Chromium starts, or throws with the one command that provides it. */
 export async function ensureChromium() {

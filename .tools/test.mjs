@@ -1,3 +1,4 @@
+import { ensurePrometheus } from './prometheus.mjs';
 import { node } from './run.mjs';
 import { installAndBuild } from './setup.mjs';
 
@@ -20,6 +21,7 @@ const stages = {
   },
   async unit(args) {
     await ensureChromium();
+    ensurePrometheus();
     vitest('unit', args);
   },
   async host([pattern]) {

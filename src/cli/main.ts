@@ -11,7 +11,8 @@ const USAGE = `Join cluster job logs with node telemetry.
   hpcnb integrate PATH... --out DIR                          the join, as sorted Parquet parts
   hpcnb export FORMAT PATH... --out DIR                      as hpc-pack, batsim or spark-profile
 
-Each PATH is a file or folder of jobs or samples, or demo:surf-lisa for a synthetic trace.
+Each PATH is a file or folder of jobs or samples, the address of a Prometheus server, or demo:surf-lisa
+for a synthetic trace.
 
   --set KEY=VALUE   an option of load, join or export, such as timezone=America/Chicago
   --threads N       default: the cores that the process may use, at most 8

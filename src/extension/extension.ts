@@ -7,12 +7,13 @@ import { NOTEBOOK_TYPE } from './notebook/languages';
 import { serializer } from './notebook/serializer';
 import { Sessions } from './notebook/sessions';
 import { ParquetEditors } from './parquet/editors';
+import { forgetCredentials, setCredentials, storedCredentials } from './prometheus/credentials';
 
 let sessions: Sessions | undefined;
 let parquetEditors: ParquetEditors | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  sessions = new Sessions();
+  sessions = new Sessions(storedCredentials(context));
   parquetEditors = new ParquetEditors(context.extensionUri);
   const kernel = new Kernel(sessions);
   context.subscriptions.push(
@@ -25,6 +26,8 @@ export function activate(context: vscode.ExtensionContext): void {
       exportHtml(context.extensionUri, typeof path === 'string' ? path : undefined),
     ),
     vscode.commands.registerCommand('hpcnb.explore', () => explore((notebook) => sessions?.has(notebook) ?? false)),
+    vscode.commands.registerCommand('hpcnb.setPrometheusCredentials', () => setCredentials(context)),
+    vscode.commands.registerCommand('hpcnb.forgetPrometheusCredentials', () => forgetCredentials(context)),
     vscode.commands.registerCommand('hpcnb.restart', () =>
       kernel.restart(vscode.window.activeNotebookEditor?.notebook),
     ),

@@ -11,6 +11,7 @@ import { literal } from '../engine/sql';
 import type { Handlers } from '../protocol/channel';
 import type { Output, OutputApi } from '../protocol/outputs';
 import { defineTraceFunctions } from '../traces/functions';
+import type { CredentialStore } from '../traces/prometheus/credentials';
 import { Explorers, type InsertCells } from './explorers';
 import type { Cell } from './file/cells';
 import { unmetNeed } from './needs';
@@ -30,6 +31,8 @@ export interface SessionOptions {
   /** How views ask the user where to write. */
   dialogs?: { chooseFile: ChooseFile; saveFile: ChartContext['saveFile'] };
   insertCells?: InsertCells;
+  /** Asked before the environment. */
+  credentials?: CredentialStore;
 }
 
 /** One notebook's database, and the running of its cells. The kernel and the command line both drive this. */
@@ -46,11 +49,11 @@ export class Session {
 
   private constructor(
     readonly connection: Connection,
-    { folder, parameters, settings, dialogs, insertCells }: SessionOptions,
+    { folder, parameters, settings, dialogs, insertCells, credentials }: SessionOptions,
   ) {
     this.folder = folder;
     this.settings = settings;
-    this.workspace = new Workspace(folder);
+    this.workspace = new Workspace(folder, credentials);
     this.parameters = new Parameters(parameters);
     this.results = new Results(connection);
     if (dialogs) this.results.chooseFile = dialogs.chooseFile;

@@ -12,6 +12,8 @@ import type { Runner } from '../engine/runner';
 import { hpcPackTables } from '../traces/hpcPack/tables';
 import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
 import { schedulingTables } from '../traces/monitors/tables';
+import type { CredentialStore } from '../traces/prometheus/credentials';
+import { isUrl, serverAddress } from '../traces/prometheus/options';
 import { ownFormat } from '../traces/schema/format';
 import { demoFolder } from './demo';
 import type { ExportOptions, LoadStep } from './steps/options';
@@ -30,6 +32,7 @@ export class Workspace {
   constructor(
     /** Where relative paths start. */
     private readonly folder: string,
+    private readonly credentials?: CredentialStore,
   ) {}
 
   /** Whether times are to show as the time since the trace's start. */
@@ -46,12 +49,20 @@ export class Workspace {
   /** Replaces the common model. If that fails or is stopped, the earlier one stays. */
   async load(db: Runner, options: LoadStep, joinOptions: JoinOptions): Promise<Trace> {
     const paths: LoadOptions['paths'] = [];
-    for (const each of options.paths)
-      paths.push({ ...each, path: (await demoFolder(db, each.path)) ?? this.resolve(each.path) });
+    for (const { path, keep, ...each } of options.paths) {
+      if (isUrl(path)) paths.push({ ...each, path: serverAddress(path), keep: keep && this.resolve(keep) });
+      else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
+    }
     const schemaFile = options.schema && this.resolve(options.schema);
     const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
     const { trace } = await this.replace(db, async () => {
-      const trace = await loadTrace(db, { ...options, paths, folder: this.folder, format });
+      const trace = await loadTrace(db, {
+        ...options,
+        paths,
+        folder: this.folder,
+        format,
+        credentials: this.credentials,
+      });
       // The tables of one format share a clock.
       if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
         trace.notes.unshift(...(await clockWarnings(db, trace.watts)));

@@ -1,12 +1,16 @@
 import type { Runner } from '../engine/runner';
+import type { Renaming } from './model/nodeNames';
+import type { CredentialStore } from './prometheus/credentials';
+import type { PrometheusOptions } from './prometheus/options';
 import type { ColumnSchema, TableSchema, TraceSchema } from './schema/types';
 
-/** A file or folder, with the options that hold for it. */
-export interface PathOptions {
+/** A file, a folder or a server's address, with the options that hold for it. */
+export interface PathOptions extends PrometheusOptions {
   path: string;
   timezone?: string | undefined;
   /** The column names of a text file that has no header. */
   columns?: string[] | undefined;
+  node_names?: Renaming[] | undefined;
 }
 
 /** Something to read: a text file, Parquet files that belong together, or whatever a format has claimed. */
@@ -22,6 +26,7 @@ export interface Input {
   parquetOptions?: string;
   /** The zone of its times, where they name none. */
   timezone?: string | undefined;
+  options?: PathOptions | undefined;
   /** Reads only so many rows, for a preview. */
   firstRows?: number;
 }
@@ -101,6 +106,8 @@ export interface SampleSource extends SourceBase {
   schema?: readonly ColumnSchema[];
   /** Whether its Parquet files are known to have no repeated sample and no NaN. */
   clean?: boolean;
+  /** Whether each metric was sampled at times of its own, and is NULL at the others'. */
+  ownTimes?: boolean;
 }
 
 export interface NodeSource extends SourceBase {
@@ -145,6 +152,9 @@ export interface LoadContext {
   relation(): string;
   /** Opens an input that is a plain table. Parquet stays on disk; text is read once, as text. */
   open(input: Input): Promise<Table>;
+  /** What the formats that came before have mapped. */
+  earlier?: Source[];
+  credentials?: CredentialStore | undefined;
 }
 
 /** What a format makes of its inputs. */
@@ -161,6 +171,8 @@ export interface Mapping {
 
 export interface TraceFormat {
   name: string;
+  /** Whether it loads after the others, because it needs the nodes or the period of their jobs. */
+  afterJobs?: boolean;
   /** Takes a file or folder that is no plain table, such as a log or an archive. Asked of every entry, so quick. */
   claim?(entry: Entry, db: Runner): Promise<Claim | undefined> | Claim | undefined;
   /** Whether a table with these columns is of this format. `delimiter` is undefined for Parquet. */

@@ -3,6 +3,7 @@ import type { TraceFormat } from './format';
 import { grafana } from './grafana/format';
 import { hpcPack, hpcPackScheduler } from './hpcPack/format';
 import { plainJobs, plainSamples } from './plain/format';
+import { prometheus } from './prometheus/format';
 import { sacct } from './sacct/format';
 import { surfLisa } from './surfLisa/format';
 
@@ -13,9 +14,10 @@ export const formats: readonly TraceFormat[] = [
   hpcPack,
   hpcPackScheduler,
   sacct,
+  prometheus,
   plainJobs,
-  plainSamples,
   grafana,
+  plainSamples,
 ];
 
 export function recognise(

@@ -30,6 +30,7 @@ export interface LoadRequest extends Omit<LoadOptions, 'schema'> {
   folder: string;
   /** A format of the user's own, which is tried first. */
   format?: TraceFormat | undefined;
+  credentials?: LoadContext['credentials'];
 }
 
 /** What is known of a loaded trace, beyond its tables. */
@@ -54,6 +55,8 @@ export interface Trace {
   unchecked: boolean;
   /** False only where the format rules out two samples of one node and time. */
   mayRepeat: boolean;
+  /** The columns of `samples`, if they may have been sampled at different times. */
+  ownTimes: string[];
   stacking: Stacking | undefined;
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: MappedFiles | undefined;
@@ -84,7 +87,7 @@ async function buildModel(
   request: LoadRequest,
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
   await dropEarlier(db);
-  const mappings = await mapInputs(db, inputs, request.folder);
+  const mappings = await mapInputs(db, inputs, request.folder, request.credentials);
   const publish = (name: string, query: string): Promise<void> =>
     db.run(`CREATE OR REPLACE VIEW ${identifier(name)} AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`);
   for (const { views = {} } of mappings.values())
@@ -131,6 +134,7 @@ async function buildModel(
     watts: metrics.read('power'),
     roleColumns,
     unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
+    ownTimes: samples.ownTimes,
     stacking: allocations.stacking,
     mayRepeat: holding('samples').some(({ clean }) => !clean),
     sampleSchema,
@@ -150,17 +154,24 @@ async function dropEarlier(db: Runner): Promise<void> {
 }
 
 /** Hands each format all of its inputs. Needs the schema `hpcnb`. */
-export async function mapInputs(db: Runner, inputs: Recognised[], folder: string): Promise<Map<TraceFormat, Mapping>> {
+export async function mapInputs(
+  db: Runner,
+  inputs: Recognised[],
+  folder: string,
+  credentials?: LoadContext['credentials'],
+): Promise<Map<TraceFormat, Mapping>> {
   const mappings = new Map<TraceFormat, Mapping>();
   let relations = 0;
   const relation = (): string => `hpcnb.input_${++relations}`;
-  for (const format of new Set(inputs.map(({ format }) => format))) {
+  const used = [...new Set(inputs.map(({ format }) => format))];
+  for (const format of used.sort((a, b) => Number(!!a.afterJobs) - Number(!!b.afterJobs))) {
     const open: LoadContext['open'] = (input) => {
       db.announce(`Reading ${input.path}`);
       return openTable(db, { input, format }, relation());
     };
     const own = inputs.filter((each) => each.format === format).map(({ input }) => input);
-    mappings.set(format, await format.load(db, own, { folder, relation, open }));
+    const earlier = [...mappings.values()].flatMap(({ sources }) => sources);
+    mappings.set(format, await format.load(db, own, { folder, relation, open, earlier, credentials }));
   }
   return mappings;
 }

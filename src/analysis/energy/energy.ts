@@ -7,6 +7,7 @@ import { batchesOf, type JoinOptions, type TraceFacts } from '../join/options';
 import { pieces, segments, weighed, WEIGHT_PER_CORE } from '../join/sharing';
 import { onNodes, stays } from '../join/spans';
 import { holdSamples, inSlots, overlaps, releaseSamples } from './held';
+import { holdObserved } from './observed';
 
 export const ENERGY = 'energy';
 export const COVERAGE = 'coverage';
@@ -68,7 +69,7 @@ export class Meter {
     const { complete } = await db.row<{ complete: boolean }>(
       `SELECT count(*) = count(*) FILTER (isfinite(${watts})) AS complete FROM hpcnb.samples`,
     );
-    this.sawEverySample = complete;
+    this.sawEverySample = complete && this.facts.ownTimes.length < 2;
   }
 
   async fillCoverage(db: Runner): Promise<void> {
@@ -76,7 +77,7 @@ export class Meter {
     if (this.facts.stacking) return this.coverStays(db, message);
     db.announce(message);
     if (!(this.sawEverySample && db.connection.deferred.isFilled(ENERGY))) {
-      await this.observe(db, 'true', await holdSamples(db, message, '1', this.batches));
+      await this.observe(db, 'true', await holdObserved(db, message, this.facts));
       await releaseSamples(db);
     }
     await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS
@@ -90,7 +91,7 @@ export class Meter {
 
   /** Stacked allocations cut each other into too many segments, so each job's own time is laid over the samples. */
   private async coverStays(db: Runner, message: string): Promise<void> {
-    const last = await holdSamples(db, message, '1', this.batches);
+    const last = await holdObserved(db, message, this.facts);
     await db.run('CREATE OR REPLACE TABLE hpcnb.covered (run_id INTEGER, allocated HUGEINT, seen HUGEINT)');
     await eachBatch(db, message, this.batches, (nodes) =>
       db.run(`CREATE OR REPLACE TABLE hpcnb.covered AS

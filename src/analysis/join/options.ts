@@ -37,6 +37,8 @@ export interface TraceFacts {
   unchecked: boolean;
   /** False only where the format rules out two samples of one node and time. */
   mayRepeat: boolean;
+  /** The columns of `samples`, if they may have been sampled at different times. */
+  ownTimes: string[];
   /** Given where a job can hold several allocations on a node at once. */
   stacking?: Stacking | undefined;
 }

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import type { Session } from '../../notebook/session';
 import { Server, type Handlers, type Message } from '../../protocol/channel';
 import type { Output, OutputApi } from '../../protocol/outputs';
+import type { CredentialStore } from '../../traces/prometheus/credentials';
 import { chooseExportPath, saveBytes } from '../dialogs';
 import { insertBelowOutput } from '../explorer/cells';
 import { limitSettings } from '../settings';
@@ -25,10 +26,12 @@ export class Sessions {
     vscode.workspace.onDidChangeNotebookDocument(({ notebook }) => this.releaseUnshown(notebook)),
   ];
 
+  constructor(private readonly credentials: CredentialStore) {}
+
   open(notebook: vscode.NotebookDocument): Promise<Session> {
     let entry = this.entries.get(notebook);
     if (!entry) {
-      entry = { session: start(notebook), kept: new Map(), servers: new WeakMap() };
+      entry = { session: start(notebook, this.credentials), kept: new Map(), servers: new WeakMap() };
       this.entries.set(notebook, entry);
       // The next run tries again, perhaps with mended settings.
       entry.session.catch(() => this.entries.delete(notebook));
@@ -80,11 +83,12 @@ export class Sessions {
   }
 }
 
-async function start(notebook: vscode.NotebookDocument): Promise<Session> {
+async function start(notebook: vscode.NotebookDocument, credentials: CredentialStore): Promise<Session> {
   const folder = folderOf(notebook);
   const { Session } = await import('../../notebook/session');
   return Session.open({
     folder,
+    credentials,
     limits: limitSettings(),
     insertCells: (outputId, cells) => insertBelowOutput(notebook, outputId, cells),
     dialogs: {

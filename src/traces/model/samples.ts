@@ -14,6 +14,8 @@ export interface MappedFiles extends SampleFiles {
 export interface Samples {
   /** Besides `node` and `timestamp`. */
   columns: string[];
+  /** The same, if they may have been sampled at different times. */
+  ownTimes: string[];
   files?: MappedFiles;
   notes: string[];
 }
@@ -30,6 +32,7 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     `SELECT ${selectList([...mapped(source).map(({ name, sql }) => aliased(sql, name)), ...more])}\nFROM ${from}`;
   const [first] = sources;
   const columns = names.all;
+  const ownTimes = sources.length > 1 || first?.ownTimes ? columns : [];
 
   if (!first) {
     await db.define('CREATE TABLE hpcnb.samples (node VARCHAR, "timestamp" TIMESTAMP)');
@@ -47,10 +50,11 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     const { input, types } = first.table;
     const isDirect = first.from === first.table.relation && input.parquetOptions !== undefined;
     if (!isDirect || input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase())))
-      return { columns, notes: [] };
+      return { columns, ownTimes, notes: [] };
     const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
     return {
       columns,
+      ownTimes,
       notes: [],
       files: {
         paths: input.files,
@@ -59,7 +63,7 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
       },
     };
   }
-  return { columns, notes: await tidy(db) };
+  return { columns, ownTimes, notes: await tidy(db) };
 }
 
 const PLACED = 'node IS NOT NULL AND "timestamp" IS NOT NULL';

@@ -4,7 +4,7 @@ import { findColumn, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { isJobTable, mapJobTable } from './jobs';
 
-const NODE = 'node node_name host hostname node_id machine machine_id instance server';
+export const NODE = 'node node_name host hostname node_id machine machine_id instance server';
 export const TIME = 'timestamp time date_time ts epoch time_utc timestamp_utc date';
 
 /** Any table with a job id, a start and an end. */

@@ -1,0 +1,82 @@
+import { isIP } from 'node:net';
+import { hostOf, type NodeNames } from '../model/nodeNames';
+
+/** What a series' name says. `node` is as the dashboard spells it. */
+export interface Named {
+  node: string;
+  metric: string;
+}
+
+/** Tried in order. */
+const SEPARATORS = [/^(.*\S)\s*\|\s*(\S.*)$/s, /^(.*\S)\s+-\s+(\S.*)$/s, /^(.*\S):\s+(\S.*)$/s];
+/** As Prometheus names a series, `power{instance="n1"}`, or InfluxDB, `power {host: n1}`. */
+const LABELLED = /^([^{]*)\{(.+)\}$/s;
+const LABEL = /(\w+)(?:="((?:[^"\\]|\\.)*)"|: ([^,]*))/g;
+
+const hasPort = (name: string): boolean => hostOf(name) !== name || isIP(name) > 0;
+
+/** Whether the headings of a table can only be those of series. */
+export function areSeriesNames(names: string[]): boolean {
+  const isLabelled = (name: string): boolean => Object.keys(labelsOf(name).labels).length > 0;
+  if (names.every(isLabelled) || names.every(hasPort) || names.every((name) => SEPARATORS[0]?.test(name))) return true;
+  // Other headings could be metrics of one machine, so they must have the numbered hosts of a cluster.
+  const sides = sidesOf(names);
+  if (sides) return sides.some((side) => side.every(isHostLike));
+  return names.length > 1 && names.every((name) => /^[a-z][\w.-]*\d[\w.-]*$/i.test(name));
+}
+
+/** Splits the names of one export's series. A name with no metric gets `fallback`. */
+export function splitNames(names: string[], fallback: string, nodes: NodeNames): Named[] {
+  if (names.every((name) => LABELLED.test(name))) return fromLabels(names, fallback, nodes);
+  const sides = sidesOf(names);
+  if (!sides) return names.map((node) => ({ node, metric: fallback }));
+  // A dashboard may put the node on either side. The jobs tell best, and there are usually more nodes than metrics.
+  const signs = [
+    (side: string[]) => nodes.countKnown(side),
+    (side: string[]) => Number(side.every(isHostLike)),
+    (side: string[]) => new Set(side).size,
+  ];
+  const [before, after] = sides;
+  const lean = signs.map((sign) => sign(before) - sign(after)).find((difference) => difference !== 0) ?? 0;
+  const [node, metric] = lean > 0 ? [before, after] : [after, before];
+  return names.map((_, index) => ({ node: node[index] ?? '', metric: metric[index] ?? '' }));
+}
+
+function isHostLike(name: string): boolean {
+  return hasPort(name) || /^[a-z][a-z\d-]*\d[a-z]?(\.[\w.-]+)?$/i.test(name);
+}
+
+function sidesOf(names: string[]): [string[], string[]] | undefined {
+  const separator = SEPARATORS.find((each) => names.every((name) => each.test(name)));
+  const side = (index: number): string[] => names.map((name) => separator?.exec(name)?.[index] ?? '');
+  return separator && [side(1), side(2)];
+}
+
+function labelsOf(name: string): { prefix: string; labels: Record<string, string> } {
+  const [, prefix = '', list = ''] = LABELLED.exec(name) ?? [];
+  const pairs = [...list.matchAll(LABEL)].map(([, label = '', quoted, bare = '']) => [label, quoted ?? bare] as const);
+  return { prefix: prefix.trim(), labels: Object.fromEntries(pairs) };
+}
+
+/** Labels that differ within a node, such as `gpu`, go into the metric's name. */
+function fromLabels(names: string[], fallback: string, nodes: NodeNames): Named[] {
+  const series = names.map(labelsOf);
+  const nodeLabel = nodes.labelIn(series.map(({ labels }) => labels)) ?? '';
+  const plain = series.map(({ prefix, labels }) => ({
+    node: labels[nodeLabel] ?? '',
+    metric: labels.__name__ ?? (prefix || fallback),
+    labels,
+  }));
+  const firsts = new Map<string, Record<string, string>>();
+  const telling = new Map<string, Set<string>>();
+  for (const { node, metric, labels } of plain) {
+    const first = firsts.get(`${node}\n${metric}`) ?? labels;
+    firsts.set(`${node}\n${metric}`, first);
+    const differing = Object.keys(labels).filter((label) => labels[label] !== first[label]);
+    telling.set(metric, new Set([...(telling.get(metric) ?? []), ...differing]));
+  }
+  return plain.map(({ node, metric, labels }) => ({
+    node,
+    metric: [metric, ...[...(telling.get(metric) ?? [])].flatMap((label) => labels[label] ?? [])].join('_'),
+  }));
+}

@@ -1,0 +1,107 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Runner } from '../../engine/runner';
+import { fileList, literal } from '../../engine/sql';
+import { counted } from '../../protocol/counted';
+import { CLASH, describePart, readingsOf, samplesOf, type Part } from './batch';
+import type { Column } from './columns';
+import { groupBy, labelText } from './series';
+
+/** Nodes are taken a few at a time, so that memory does not grow with the input. */
+const BATCH_POINTS = 1_000_000;
+
+export interface Folders {
+  /** For the samples. */
+  out: string;
+  /** For what is not needed afterwards. */
+  work: string;
+}
+
+/** Writes the points of `selects` as Parquet files with a row for each node and instant, in that order. */
+export async function assemble(
+  db: Runner,
+  selects: string[],
+  columns: Column[],
+  { out, work }: Folders,
+  notes: string[],
+): Promise<string[]> {
+  const parts = columns
+    .flatMap(({ parts, rule }, column) =>
+      parts.map((series) => ({ column, rule, series, node: series[0]?.node ?? '' })),
+    )
+    .map((each, part) => ({ ...each, part }));
+  const batches = inBatches(parts);
+  db.announce('Sorting the series by node');
+  await partition(db, selects, batches, work);
+
+  const files: string[] = [];
+  let [nonNumbers, unseen] = [0, 0];
+  for (const [index, batch] of batches.entries()) {
+    db.announce('Making samples of the series', index / batches.length);
+    const points = `read_parquet(${fileList([join(work, 'points', `batch=${index}`)])}, hive_partitioning = false)`;
+    const described = join(work, 'parts.json');
+    await writeFile(described, batch.map(describePart).join(''));
+    const file = join(out, `part-${String(index).padStart(6, '0')}.parquet`);
+    const readings = readingsOf(
+      points,
+      described,
+      batch.some(({ rule }) => rule.counter),
+    );
+    // A table would stay in memory until the load's transaction ends.
+    const staged = join(work, 'readings.parquet');
+    const stagedTable = `read_parquet(${fileList([staged])}, hive_partitioning = false)`;
+    const sql = `COPY (${readings}) TO ${literal(staged)};\nCOPY (${samplesOf(stagedTable, columns)}) TO ${literal(file)}`;
+    await (index === 0 ? db.define(sql) : db.run(sql)).catch((error: Error) => {
+      const [, part, detail = ''] = CLASH.exec(error.message) ?? [];
+      const clashing = parts[Number(part)];
+      throw clashing ? clash(clashing, columns, detail) : error;
+    });
+    const doubts = await db.row<{ nonNumbers: number; unseen: number }>(`SELECT count(*) FILTER (unseen) AS unseen,
+      (SELECT count(*) FILTER (NOT isfinite(value)) FROM ${points}) AS nonNumbers FROM ${stagedTable}`);
+    nonNumbers += doubts.nonNumbers;
+    unseen += doubts.unseen;
+    files.push(file);
+  }
+  if (nonNumbers > 0) notes.push(`NaN and infinities count as missing: ${counted(nonNumbers, 'point')}.`);
+  if (unseen > 0)
+    notes.push(
+      `In ${counted(unseen, 'interval')}, an energy counter had the time to wrap unseen, so its power is unknown. A shorter step avoids that.`,
+    );
+  return files;
+}
+
+function inBatches(parts: Part[]): Part[][] {
+  const batches: Part[][][] = [];
+  let size = Infinity;
+  for (const [, own] of [...groupBy(parts, ({ node }) => node)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    if (size >= BATCH_POINTS) {
+      batches.push([]);
+      size = 0;
+    }
+    batches.at(-1)?.push(own);
+    for (const { series } of own) for (const each of series) size += each.size;
+  }
+  return batches.map((nodes) => nodes.flat());
+}
+
+async function partition(db: Runner, selects: string[], batches: Part[][], work: string): Promise<void> {
+  const places = join(work, 'places.csv');
+  const lines = batches.flatMap((parts, batch) =>
+    parts.flatMap(({ part, series }) => series.map(({ id }) => `${id},${part},${batch}\n`)),
+  );
+  await writeFile(places, lines.join(''));
+  await db.run(`COPY (
+    SELECT batch, part, time, value FROM (${selects.join('\nUNION ALL\n')})
+    JOIN read_csv(${fileList([places])}, header = false, auto_detect = false, hive_partitioning = false,
+      columns = {series: 'INTEGER', part: 'INTEGER', batch: 'INTEGER'}) USING (series))
+    TO ${literal(join(work, 'points'))} (FORMAT parquet, PARTITION_BY batch)`);
+}
+
+function clash({ node, column, series }: Part, columns: Column[], detail: string): Error {
+  const name = columns[column]?.name;
+  const origins = [...new Set(series.map(({ labels, input }) => `${labelText(labels)} in ${input.path}`))];
+  return new Error(
+    `There are two values of ${name} for ${node} ${detail}. Its series are:\n${origins.slice(0, 4).join('\n')}\n` +
+      'Take one with the option labels, tell the machines apart with node_names, or make them one with combine.',
+  );
+}

@@ -1,0 +1,16 @@
+import { open } from 'node:fs/promises';
+import { fileList } from '../../engine/sql';
+import { PointWriter } from './response';
+
+/** Lets `work` write the points of responses to the file at `path`. */
+export async function writePoints<T>(path: string, work: (writer: PointWriter) => Promise<T>): Promise<T> {
+  const file = await open(path, 'w');
+  return work(new PointWriter((csv) => file.appendFile(csv))).finally(() => file.close());
+}
+
+/** A query for the points in such a file. */
+export function readPoints(path: string): string {
+  return `SELECT series, (seconds * 1000)::BIGINT AS time, value
+FROM read_csv(${fileList([path])}, columns = {series: 'INTEGER', seconds: 'DOUBLE', value: 'DOUBLE'},
+  header = false, auto_detect = false, quote = '"', hive_partitioning = false, buffer_size = 8_000_000)`;
+}

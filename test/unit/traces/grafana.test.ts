@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { realDataTest, shared } from '../../support/files';
+import { jobsCsv, T0 } from '../../support/prometheus';
+import { load } from '../prometheus/load';
+
+const TIME = T0 * 1000;
+const quoted = (cells) => cells.map((cell) => `"${cell.replaceAll('"', '""')}"`).join();
+const VALUES = [
+  ['n1', 'power', '300'],
+  ['n1', 'load', '2'],
+  ['n2', 'power', '400'],
+  ['n2', 'load', 'undefined'],
+];
+const EXPECTED = [
+  { node: 'n1', power: 300, load: 2 },
+  { node: 'n2', power: 400, load: null },
+];
+const read = async (text) => (await load({ 'a.csv': text })).rows('SELECT * EXCLUDE (timestamp) FROM samples');
+
+test.each(
+  Object.entries({
+    'metric | node': (node, metric) => `${metric} | ${node}`,
+    'node | metric': (node, metric) => `${node} | ${metric}`,
+    'instance - metric': (node, metric) => `${node}.site.org:9100 - ${metric}`,
+    'metric: node': (node, metric) => `${metric}: ${node}`,
+    Prometheus: (node, metric) => `${metric}{instance="${node}:9100", job="node"}`,
+    'labels alone': (node, metric) => `{__name__="${metric}", instance="${node}:9100"}`,
+    InfluxDB: (node, metric) => `${metric} {host: ${node}}`,
+  }),
+)('series named as %s are read, wide and long', async (_, name) => {
+  const names = VALUES.map(([node, metric]) => name(node, metric));
+  expect(await read(`sep=,\n${quoted(['Time', ...names])}\n${TIME},${VALUES.map(([, , value]) => value)}`)).toEqual(
+    EXPECTED,
+  );
+  const rows = VALUES.map(([, , value], index) => quoted([`${TIME}`, names[index], value]));
+  expect(await read(['Time,Metric,Value', ...rows].join('\n'))).toEqual(EXPECTED);
+});
+
+test('a long export can have a column for the node, or name its series by the node alone', async () => {
+  expect(await read(['time,host,metric,value', ...VALUES.map((row) => [TIME, ...row])].join('\n'))).toEqual(EXPECTED);
+  expect(await read(`Series;Time;Value\nn1;${TIME};1,5\nn2;${TIME};null`)).toEqual([{ node: 'n1', a: 1.5 }]);
+});
+
+test('the jobs tell which side of a name is the node', async () => {
+  const { rows } = await load({
+    'a.csv': `Time,login | temp1,login | temp2\n${TIME},30,40`,
+    'jobs.csv': jobsCsv(['login', 0, 60]),
+  });
+  expect(await rows('SELECT node, temp1, temp2 FROM job_samples')).toEqual([{ node: 'login', temp1: 30, temp2: 40 }]);
+});
+
+test("a node's devices are columns, and two series for one reading are refused", async () => {
+  const cards = quoted(['Time', 'use{instance="n1", gpu="0"}', 'use{instance="n1", gpu="1"}']);
+  expect(await read(`${cards}\n${TIME},5,6`)).toEqual([{ node: 'n1', use_0: 5, use_1: 6 }]);
+  await expect(read(`Time,gate:9101,gate:9102\n${TIME},5,6`)).rejects.toThrow('node_names');
+});
+
+test('metrics at different intervals are each held by their own', async () => {
+  const metric = fc.record({
+    first: fc.integer({ min: 0, max: 900 }),
+    step: fc.constantFrom(10, 60, 61, 300),
+    count: fc.integer({ min: 2, max: 40 }),
+  });
+  await fc.assert(
+    fc.asyncProperty(metric, metric, metric, async (power, load1, heat) => {
+      const metrics = Object.entries({ power, load1, heat });
+      const files = metrics.map(([name, { first, step, count }]) => [
+        `${name}.csv`,
+        [`Time,${name} | n1`, ...Array.from({ length: count }, (_, index) => `${T0 + first + index * step},360`)].join(
+          '\n',
+        ),
+      ]);
+      const { rows } = await load({ ...Object.fromEntries(files), 'jobs.csv': jobsCsv(['n1', 0, 3600]) });
+      const holds = ({ first, step, count }, second) => first <= second && second < first + step * count;
+      const seconds = (...some) =>
+        Array.from({ length: 3600 }).filter((_, second) => some.some((each) => holds(each, second))).length;
+      const [{ energy_kwh, coverage }] = await rows('SELECT energy_kwh, coverage FROM job_summary');
+      expect(energy_kwh).toBeCloseTo(seconds(power) * 1e-4, 9);
+      expect(coverage).toBeCloseTo(seconds(power, load1, heat) / 3600, 9);
+    }),
+    { seed: 3, numRuns: 6 },
+  );
+});
+
+realDataTest("Nocona's five exports keep the energy of power alone", async () => {
+  const paths = ['jobs', 'power', 'cpu-usage', 'memory-usage', 'cpu-power', 'cpu1-temp'].map((name) =>
+    shared('ttu-nocona-2021-08-11', `${name}.csv`),
+  );
+  const { value } = await load({}, { paths, timezone: 'America/Chicago' });
+  expect(await value('SELECT [count(power_consumption), count(CPU_usage), count(DISTINCT node)] FROM samples')).toEqual(
+    [41_040, 181 * 228 - 169, 232],
+  );
+  expect(await value('SELECT sum(energy_kwh) FROM job_summary')).toBeCloseTo(335.9934, 4);
+});
