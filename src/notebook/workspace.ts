@@ -138,7 +138,7 @@ export class Workspace {
           { cause: error },
         );
       });
-    deferred.replace(this.loaded.join.deferred);
+    deferred.replace({ ...this.loaded.trace.deferred, ...this.loaded.join.deferred });
     return this.loaded;
   }
 }

@@ -148,6 +148,8 @@ export interface Claim {
 export interface LoadContext {
   /** The notebook's folder. */
   folder: string;
+  /** The entries of folders that no format took. */
+  left?: string[];
   /** A new name, in the schema `hpcnb`, for a table or view. */
   relation(): string;
   /** Opens an input that is a plain table. Parquet stays on disk; text is read once, as text. */
@@ -164,6 +166,10 @@ export interface Mapping {
   tables: { table: Table; holds: string }[];
   /** Queries for the format's own tables, by name. */
   views?: Record<string, string>;
+  /** Whether the views are sure to bind, so that checking them, which takes milliseconds each, can wait for their use. */
+  bindLater?: boolean;
+  /** How to fill the tables of `engine/deferred.ts` that the views read, by the part's name. */
+  deferred?: Record<string, (db: Runner) => Promise<void>> | undefined;
   /** Tables that only the model needed. They are counted and dropped. */
   spent?: string[];
   notes?: string[];

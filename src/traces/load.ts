@@ -58,6 +58,8 @@ export interface Trace {
   /** The columns of `samples`, if they may have been sampled at different times. */
   ownTimes: string[];
   stacking: Stacking | undefined;
+  /** The costly parts of the formats' own views. */
+  deferred: Mapping['deferred'];
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: MappedFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
@@ -71,7 +73,7 @@ export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace
   const among = request.format ? [request.format, ...formats] : formats;
   const { inputs, left } = await recogniseInputs(db, request.paths, among);
   try {
-    return { ...(await buildModel(db, inputs, request)), inputs, left };
+    return { ...(await buildModel(db, inputs, left, request)), inputs, left };
   } catch (error) {
     throw await withLine(
       db,
@@ -84,14 +86,17 @@ export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace
 async function buildModel(
   db: Runner,
   inputs: Recognised[],
+  left: string[],
   request: LoadRequest,
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
   await dropEarlier(db);
-  const mappings = await mapInputs(db, inputs, request.folder, request.credentials);
-  const publish = (name: string, query: string): Promise<void> =>
-    db.run(`CREATE OR REPLACE VIEW ${identifier(name)} AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`);
-  for (const { views = {} } of mappings.values())
-    for (const [name, query] of Object.entries(views)) await publish(publicName(name), query);
+  const mappings = await mapInputs(db, inputs, request.folder, request.credentials, left);
+  const publish = (name: string, query: string, bindLater = false): Promise<void> =>
+    db.run(
+      `CREATE OR REPLACE VIEW ${identifier(name)} ${bindLater ? 'WITH (DEFER_BINDING) ' : ''}AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`,
+    );
+  for (const { views = {}, bindLater } of mappings.values())
+    for (const [name, query] of Object.entries(views)) await publish(publicName(name), query, bindLater);
 
   const sources = [...mappings.values()].flatMap(({ sources }) => sources);
   const holding = <Side extends Source['holds']>(side: Side): Extract<Source, { holds: Side }>[] =>
@@ -137,6 +142,7 @@ async function buildModel(
     ownTimes: samples.ownTimes,
     stacking: allocations.stacking,
     mayRepeat: holding('samples').some(({ clean }) => !clean),
+    deferred: Object.fromEntries([...mappings.values()].flatMap(({ deferred = {} }) => Object.entries(deferred))),
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,
@@ -159,6 +165,7 @@ export async function mapInputs(
   inputs: Recognised[],
   folder: string,
   credentials?: LoadContext['credentials'],
+  left: string[] = [],
 ): Promise<Map<TraceFormat, Mapping>> {
   const mappings = new Map<TraceFormat, Mapping>();
   let relations = 0;
@@ -171,7 +178,7 @@ export async function mapInputs(
     };
     const own = inputs.filter((each) => each.format === format).map(({ input }) => input);
     const earlier = [...mappings.values()].flatMap(({ sources }) => sources);
-    mappings.set(format, await format.load(db, own, { folder, relation, open, earlier, credentials }));
+    mappings.set(format, await format.load(db, own, { folder, left, relation, open, earlier, credentials }));
   }
   return mappings;
 }
