@@ -1,4 +1,5 @@
 import { build, transform } from 'esbuild';
+import { readFile } from 'node:fs/promises';
 import { relative, sep } from 'node:path';
 import { dist, readJson, root } from './paths.mjs';
 import { esbuildSchemas } from './schemas.mjs';
@@ -14,6 +15,15 @@ const common = {
   loader: { '.css': 'text' },
   plugins: [esbuildSchemas],
   logLevel: 'warning',
+};
+
+/** lzfjs calls `new Buffer`, of which Node warns the user once the code is outside node_modules. */
+const withoutBufferConstructor = {
+  name: 'Buffer.from',
+  setup: (build) =>
+    build.onLoad({ filter: /lzfjs.lzf\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replaceAll('new Buffer(', 'Buffer.from('),
+    })),
 };
 
 /** One self-contained script for a browser. Returns its `files` and the `inputs` that went into them. */
@@ -42,6 +52,7 @@ export async function bundleHosts(entryPoints) {
     format: 'esm',
     splitting: true,
     mainFields: ['module', 'main'],
+    plugins: [...common.plugins, withoutBufferConstructor],
     external: ['vscode', '@duckdb/node-bindings-*'],
     // Its build for Node awaits an optional native module at top level, which CommonJS cannot do.
     alias: { 'vega-canvas': './node_modules/vega-canvas/build/vega-canvas.browser.js' },

@@ -12,6 +12,7 @@ export type FormatWriter = (db: Runner, trace: Trace, folder: string) => Promise
 export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {
   batsim: async () => (await import('../traces/monitors/export')).writeMonitors,
   'hpc-pack': async () => (await import('../traces/hpcPack/export')).writeDataset,
+  'spark-profile': async () => (await import('../traces/spark/profile/write')).writeProfile,
 };
 
 /** Writes a folder that appears whole or not at all, and replaces nothing but an earlier export. */

@@ -5,10 +5,12 @@ import { hpcPack, hpcPackScheduler } from './hpcPack/format';
 import { plainJobs, plainSamples } from './plain/format';
 import { prometheus } from './prometheus/format';
 import { sacct } from './sacct/format';
+import { spark } from './spark/format';
 import { surfLisa } from './surfLisa/format';
 
 /** The more particular formats come first. */
 export const formats: readonly TraceFormat[] = [
+  spark,
   surfLisa,
   batsim,
   hpcPack,

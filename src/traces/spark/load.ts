@@ -1,0 +1,152 @@
+import { basename, dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Runner } from '../../engine/runner';
+import { literal } from '../../engine/sql';
+import type { Input, LoadContext, Mapping, Table } from '../format';
+import { BYSTANDER, type SparkInput } from './claim';
+import { UNSUPPORTED, unsupportedOperators } from './driverLog';
+import { readLogs, type Outcome } from './log/applications';
+import { defineLogTables } from './log/views';
+import { logSources, profileJobs } from './model';
+import { fillPlans, PLANS } from './plans/tables';
+import { readProfiles } from './profile/read';
+import { PROPERTY_TABLES } from './tables/application';
+import { COLUMNS, MATCHING_TABLES, ordered, shaped, valuesOf } from './tables/layout';
+
+const MOST_NOTES = 10;
+
+/** What one kind of input gives. */
+interface Share extends Omit<Mapping, 'views'> {
+  /** Queries, by the name of the table that they add to. */
+  queries: Record<string, string>;
+  applications: number;
+}
+
+const NOTHING: Share = { sources: [], tables: [], queries: {}, applications: 0 };
+
+export async function loadSpark(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping> {
+  const of = (kind: SparkInput['kind']): Input[] => inputs.filter((input) => (input as SparkInput).kind === kind);
+  const logs = await fromEventLogs(db, of('event log'), context.left ?? [], inputs.length);
+  const shares = [
+    logs,
+    await fromProfiles(db, of('profile'), logs.applications),
+    await fromDriverLogs(db, of('driver log')),
+  ];
+  const applications = shares.reduce((total, share) => total + share.applications, 0);
+
+  const views: Record<string, string> = {};
+  for (const table of [...COLUMNS.keys(), ...MATCHING_TABLES]) {
+    const rows = shares
+      .flatMap(({ queries }) => (queries[table] ? `(${queries[table]})` : []))
+      .join(' UNION ALL BY NAME ');
+    if (rows) views[table] = ordered(table, table in PROPERTY_TABLES ? columnPerApplication(rows, applications) : rows);
+    else if (COLUMNS.has(table)) views[table] = shaped(table);
+  }
+  return {
+    views,
+    bindLater: true,
+    sources: shares.flatMap(({ sources }) => sources),
+    tables: shares.flatMap(({ tables }) => tables),
+    notes: shares.flatMap(({ notes = [] }) => notes),
+    deferred: logs.deferred,
+  };
+}
+
+function columnPerApplication(rows: string, applications: number): string {
+  const columns = Array.from(
+    { length: applications },
+    (_, index) => `any_value(CASE appIndex WHEN ${index + 1} THEN value END) AS appIndex_${index + 1}`,
+  );
+  return `SELECT name AS propertyName, ${columns.join(', ')} FROM (${rows}) GROUP BY name`;
+}
+
+const tableOf = (input: Input, query: string): Table => ({ input, relation: `(${query})`, types: new Map() });
+
+async function fromEventLogs(db: Runner, inputs: Input[], left: string[], allInputs: number): Promise<Share> {
+  if (inputs.length === 0) return NOTHING;
+  const outcomes = await readLogs(db, inputs);
+  const troubles = outcomes.flatMap(({ input, status, problem }) =>
+    problem
+      ? `${input.path}${{ SUCCESS: '', FAILURE: ' was not loaded', SKIPPED: ' was skipped' }[status]}: ${problem}`
+      : [],
+  );
+  const notes = troubles.slice(0, MOST_NOTES);
+  if (troubles.length > MOST_NOTES)
+    notes.push(`profiling_status lists ${troubles.length - MOST_NOTES} more such logs.`);
+  const queries = { profiling_status: status([...outcomes, ...strays(inputs, left)]) };
+
+  const read = outcomes.flatMap(({ input, appIndex, appId = '' }) =>
+    appIndex ? { input, appIndex, appId, path: input.path } : [],
+  );
+  if (!read[0] && allInputs === inputs.length) throw new Error(notes.join('\n'));
+  if (!read[0]) return { ...NOTHING, queries, notes };
+  const tables = read.map(({ input, appIndex }) => ({
+    holds: 'jobs',
+    table: tableOf(input, `FROM hpcnb.spark_jobs WHERE appIndex = ${appIndex}`),
+  }));
+  const whole = read.length === 1 ? read[0].input : { ...read[0].input, path: `${read[0].path} and the other logs` };
+  return {
+    queries: { ...(await defineLogTables(db, read)), ...queries },
+    sources: await logSources(db, tableOf(whole, 'FROM hpcnb.spark_jobs')),
+    tables,
+    notes,
+    applications: read.length,
+    deferred: { [PLANS]: fillPlans },
+  };
+}
+
+/** What lies among the logs with no extension, as a log would, and is none. */
+function strays(logs: Input[], left: string[]): Outcome[] {
+  const folders = new Set(logs.map(({ path }) => dirname(path)));
+  return left
+    .filter((path) => folders.has(dirname(path)) && !basename(path).includes('.') && !BYSTANDER.test(basename(path)))
+    .map((path) => ({
+      input: { path, files: [], header: [] },
+      status: 'FAILURE',
+      problem: 'It does not start with a Spark event.',
+    }));
+}
+
+function status(outcomes: Outcome[]): string {
+  const rows = outcomes.map(({ input, status, appId = 'N/A', problem = 'Complete.' }) =>
+    [pathToFileURL(input.path).href, status, appId, problem].map(literal),
+  );
+  return valuesOf(['Event Log', 'Status', 'AppID', 'Description'], rows);
+}
+
+async function fromProfiles(db: Runner, inputs: Input[], after: number): Promise<Share> {
+  if (!inputs[0]) return NOTHING;
+  db.announce("Reading the profiler's tables");
+  const {
+    tables: queries,
+    applications,
+    left,
+  } = await readProfiles(
+    db,
+    inputs.flatMap(({ files }) => files),
+    after,
+  );
+  const query = (table: string): string => queries[table] ?? shaped(table);
+  const jobsOf = ({ path }: Input): string => `FROM (${query('job_information')})
+    WHERE appIndex IN (SELECT hpcnb_app FROM hpcnb.profile_apps WHERE hpcnb_folder = ${literal(path)})`;
+  const unread = [...new Set(left.map((file) => basename(file)))];
+  return {
+    queries,
+    applications,
+    sources: [profileJobs(tableOf(inputs[0], query('job_information')), query)],
+    tables: inputs.map((input) => ({ holds: 'jobs', table: tableOf(input, jobsOf(input)) })),
+    notes: unread.length > 0 ? [`Not loaded, since release 24.08 has no such table: ${unread.join(', ')}.`] : [],
+  };
+}
+
+async function fromDriverLogs(db: Runner, inputs: Input[]): Promise<Share> {
+  if (!inputs[0]) return NOTHING;
+  const files = inputs.map(({ path }) => path);
+  await db.run(`CREATE TABLE hpcnb.spark_unsupported AS ${await unsupportedOperators(files, db.task.signal)}`);
+  const query = 'FROM hpcnb.spark_unsupported';
+  return {
+    ...NOTHING,
+    queries: { [UNSUPPORTED]: query },
+    tables: [{ holds: UNSUPPORTED, table: tableOf({ ...inputs[0], files }, query) }],
+  };
+}

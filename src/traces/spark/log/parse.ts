@@ -1,0 +1,81 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { constants, createGunzip } from 'node:zlib';
+import type { Runner } from '../../../engine/runner';
+import { literal } from '../../../engine/sql';
+import { eventsQuery, readOptions, type Readable } from './events';
+import { codecOf } from './files';
+
+const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
+
+/** DuckDB's buffers are twice the longest line that it expects, so long ones are allowed for only once one is met. */
+const LINE_LIMITS = [2 ** 24, 2 ** 28];
+
+/** One file of a log. */
+export interface Part {
+  file: string;
+  /** The log's number. */
+  log: number;
+  /** Where its events go. */
+  parquet: string;
+}
+
+/** Parses a part into Parquet, on a connection of its own: a damaged file must not abort the load's transaction. */
+export function parsePart(db: Runner, part: Part): Promise<void> {
+  return reading(db, part, (aside, options) =>
+    aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options)}))
+      TO ${literal(part.parquet)} (FORMAT parquet, ROW_GROUP_SIZE 16384)`),
+  );
+}
+
+/** The number of the first line that is no event, not counting empty lines. */
+export function firstBrokenLine(db: Runner, part: Part): Promise<number> {
+  return reading(db, part, async (aside, options) => {
+    const { line } = await aside.row<{ line: number }>(`SELECT min(ordinality) AS line
+      FROM read_json(${options}, columns = {Event: 'VARCHAR'}) WITH ORDINALITY WHERE Event IS NULL`);
+    return line;
+  });
+}
+
+async function reading<T>(db: Runner, part: Part, work: (aside: Runner, options: string) => Promise<T>): Promise<T> {
+  const unpacked = `${part.parquet}.json`;
+  try {
+    const readable = await makeReadable(part.file, unpacked, db.task.signal);
+    for (const limit of LINE_LIMITS) {
+      try {
+        return await db.fork((aside) => work(aside, readOptions(readable, limit)));
+      } catch (error) {
+        if (!(error as Error).message.includes('maximum_object_size')) throw error;
+      }
+    }
+    throw new Error('A line is longer than 256 MiB. Set spark.sql.maxPlanStringLength to keep plans shorter');
+  } finally {
+    await rm(unpacked, { force: true });
+  }
+}
+
+/** DuckDB reads plain text and zstd itself. Anything else is unpacked first, as is gzip, which it refuses if cut off. */
+async function makeReadable(file: string, unpacked: string, signal: AbortSignal): Promise<Readable> {
+  const handle = await open(file);
+  const { buffer: head } = await handle.read(Buffer.alloc(8)).finally(() => handle.close());
+  const codec = codecOf(head);
+  const start = head.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0;
+  if (codec === 'zstd') return { file, compression: 'zstd' };
+  if (codec === 'plain' && start === 0) return { file, compression: 'uncompressed' };
+
+  const source = createReadStream(file, { start });
+  const target = createWriteStream(unpacked, { highWaterMark: 2 ** 20 });
+  if (codec === 'plain') await pipeline(source, target, { signal });
+  else if (codec === 'gzip')
+    await pipeline(source, createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 2 ** 20 }), target, {
+      signal,
+    });
+  else {
+    const unpack = async function* (blocks: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
+      yield* (await import('./blocks')).unpackBlocks(codec, blocks);
+    };
+    await pipeline(source, unpack, target, { signal });
+  }
+  return { file: unpacked, compression: 'uncompressed' };
+}

@@ -1,0 +1,80 @@
+import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Runner } from '../../../engine/runner';
+import { fileList, identifier, literal } from '../../../engine/sql';
+import type { ColumnSchema } from '../../schema/types';
+import { maskedText } from '../secrets';
+
+/** Files with one header. */
+export interface Csv {
+  files: string[];
+  header: string[];
+  /** Their rows, all as text, with `hpcnb_file` and `hpcnb_folder`. */
+  rows: string;
+}
+
+export async function byHeader(files: string[]): Promise<Csv[]> {
+  const groups = new Map<string, string[]>();
+  for (const file of files) {
+    const line = await firstLine(file);
+    groups.set(line, [...(groups.get(line) ?? []), file]);
+  }
+  return [...groups].map(([line, files]) => {
+    const header = line.split(',').map((name) => name.trim().replace(/^"(.*)"$/, '$1'));
+    // In the first release's status file nothing is quoted, and the last field may hold commas.
+    const loose = header.includes('AppID') && header.at(-1) === 'Description';
+    const read = (
+      columns: string[],
+      dialect: string,
+    ): string => `read_csv(${fileList(files)}, auto_detect = false, header = true,
+      ${dialect}, allow_quoted_nulls = false, hive_partitioning = false, filename = 'hpcnb_file', max_line_size = ${2 ** 24},
+      buffer_size = ${2 ** 24}, columns = {${columns.map((name) => `${literal(name)}: 'VARCHAR'`).join(', ')}})`;
+    const fields = `regexp_extract(line, '^(.*?),(SUCCESS|FAILURE|SKIPPED|UNKNOWN),([^,]*),(.*)$', ['Event Log', 'Status', 'AppID', 'Description'])`;
+    const from = loose
+      ? `(SELECT unnest(${fields}), hpcnb_file FROM ${read(['line'], "delim = chr(1), quote = ''")} WHERE line <> '')`
+      : read(header, `delim = ',', quote = '"', escape = '"'`);
+    return { files, header, rows: `SELECT *, ${folderOf('hpcnb_file')} AS hpcnb_folder FROM ${from}` };
+  });
+}
+
+const folderOf = (path: string): string => String.raw`regexp_replace(${path}, '[/\\][^/\\]*$', '')`;
+
+async function firstLine(file: string): Promise<string> {
+  const stream = createReadStream(file, 'utf8');
+  for await (const line of createInterface(stream)) {
+    stream.destroy();
+    return line.replace(/^\uFEFF/, '');
+  }
+  return '';
+}
+
+export function refuseMissing({ files, header }: Csv, wanted: string[]): void {
+  const missing = wanted.filter((name) => !header.includes(name));
+  if (missing.length === 0) return;
+  throw new Error(
+    `${files[0]} lacks the column ${missing[0]}. Its first line must name the columns, with commas between them, as the profiler writes it.`,
+  );
+}
+
+const present = (name: string): string => `nullif(nullif(trim(${identifier(name)}), ''), 'null')`;
+
+export function cell(name: string, type: string): string {
+  if (type === 'VARCHAR') return maskedText(name === 'Potential Problems' ? present(name) : identifier(name));
+  const value = present(name);
+  const fits = type === 'BIGINT' ? `regexp_full_match(${value}, '-?\\d+')` : 'true';
+  return `CASE WHEN ${value} IS NOT NULL THEN coalesce(CASE WHEN ${fits} THEN try_cast(${value} AS ${type}) END,
+    error(hpcnb_file || ${literal(` has in ${name} "`)} || ${value} || '", which is no ${type}.')) END`;
+}
+
+/** Columns that later releases added, as numbers or truth values where all their values are such. */
+export async function typed(db: Runner, { rows }: Csv, names: string[]): Promise<ColumnSchema[]> {
+  if (names.length === 0) return [];
+  const all = (name: string, pattern: string): string =>
+    `bool_and(regexp_full_match(${present(name)}, '${pattern}')) IS NOT FALSE`;
+  const tests = names.map(
+    (name) =>
+      `CASE WHEN ${all(name, '-?\\d{1,18}')} THEN 'BIGINT' WHEN ${all(name, 'true|false')} THEN 'BOOLEAN' ELSE 'VARCHAR' END`,
+  );
+  const { types } = await db.row<{ types: string[] }>(`SELECT [${tests.join(', ')}] AS types FROM (${rows})`);
+  return names.map((name, index) => ({ name, type: types[index] ?? 'VARCHAR' }));
+}

@@ -1,0 +1,41 @@
+import { literal } from '../../engine/sql';
+
+/** As Spark and the profiler write it. */
+const MASK = '*********(redacted)';
+
+const WORDS = String.raw`secret|passw(?:or)?d|passphrase|token|credentials?|authorization|(?:access|account|api|private|encryption|license)[._-]?key`;
+
+/** Names of properties. The short words must stand alone: `sas` is a signature, `sasl` a protocol. */
+const SECRET_NAME = String.raw`(?i)${WORDS}|(?:^|[._-])(?:pwd|pass|sas)(?:$|[._-])|[._-]key$|keyfile`;
+
+// The patterns below run on JSON text. None takes half an escape or a closing quotation mark, so it stays JSON.
+const QUOTE = String.raw`(?:'|\\")`;
+const QUOTED = String.raw`'(?:[^'"\\]|\\.)*'|\\"(?:[^"\\]|\\[^"])*\\"`;
+const BARE = String.raw`(?:[^\s;&"\\]|\\[\\u/])+`;
+const NAME = String.raw`(?:(?:${WORDS})(?:[._-]?(?:key|id))?|account\.key\.[\w.-]+|\bpwd|\bsig|signature)`;
+
+/** Text that leads to a secret, and the secret. */
+const IN_TEXT = [
+  [String.raw`${NAME}${QUOTE}?(?:=| -> )`, `${QUOTED}|${BARE}`],
+  [String.raw`${NAME}${QUOTE}?(?: ?[=:] ?| )`, QUOTED],
+  [String.raw`--[\w-]*${NAME} |\bBearer `, BARE],
+];
+const IN_URL = String.raw`(://[^\s/:@"\\]*:|jdbc:oracle:\w+:\w+/)[^\s/"\\]+@`;
+
+/** SQL for JSON with the secrets in its strings masked: `password=…`, `token '…'`, `user:…@host` and the like. */
+export function maskedJson(json: string): string {
+  const pattern = `(?i)${IN_TEXT.map(([lead, secret]) => `(${lead})(?:${secret})`).join('|')}`;
+  const named = `regexp_replace(${json}::VARCHAR, ${literal(pattern)}, '\\1\\2\\3${MASK}', 'g')`;
+  return `regexp_replace(${named}, ${literal(IN_URL)}, '\\1${MASK}@', 'g')`;
+}
+
+export function maskedText(text: string): string {
+  return `(${maskedJson(`to_json(${text})`)} ->> '$')`;
+}
+
+/** SQL for a property's value, masked whole if its name or any part of it suggests a secret. */
+export function maskedProperty(name: string, value: string): string {
+  return `CASE WHEN lower(${value}) IN ('true', 'false', '') THEN ${value}
+    WHEN regexp_matches(${name}, ${literal(SECRET_NAME)}) AND ${value} IS NOT NULL OR ${maskedText(value)} <> ${value}
+    THEN '${MASK}' ELSE ${value} END`;
+}
