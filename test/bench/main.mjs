@@ -8,6 +8,7 @@ import { lisa, lisaWithHardware } from './inputs.mjs';
 import { lookup } from './lookup.mjs';
 import { warm } from './measure.mjs';
 import { parquetEditor } from './parquet-editor.mjs';
+import { sparkLog } from './spark-log.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 
@@ -23,6 +24,7 @@ const USUAL = {
     await summary(40, 1);
   },
   awkward: () => awkward(),
+  'spark-log': sparkLog,
   explorer: () => explorer(lisa(20), 0.3),
 };
 
