@@ -10,6 +10,7 @@ const USAGE = `Join cluster job logs with node telemetry.
   hpcnb query SQL [PATH...]                                  the last statement's rows, as CSV
   hpcnb integrate PATH... --out DIR                          the join, as sorted Parquet parts
   hpcnb export FORMAT PATH... --out DIR                      as hpc-pack, batsim or spark-profile
+  hpcnb check PATH...                                        the data against its schema
 
 Each PATH is a file or folder of jobs or samples, the address of a Prometheus server, or demo:surf-lisa
 for a synthetic trace.
@@ -44,6 +45,7 @@ const COMMANDS: Record<string, Command> = {
   query: { options: ['set'], load: () => import('./query') },
   integrate: { options: ['out', 'set'], load: () => import('./integrate') },
   export: { options: ['out', 'set'], load: () => import('./export') },
+  check: { options: ['set'], load: () => import('./check') },
 };
 
 async function main(signal: AbortSignal): Promise<void> {

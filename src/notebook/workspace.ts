@@ -10,7 +10,7 @@ import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
 import type { Runner } from '../engine/runner';
 import { hpcPackTables } from '../traces/hpcPack/tables';
-import { loadTrace, type LoadOptions, type Trace } from '../traces/load';
+import { loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../traces/load';
 import { schedulingTables } from '../traces/monitors/tables';
 import type { CredentialStore } from '../traces/prometheus/credentials';
 import { isUrl, serverAddress } from '../traces/prometheus/options';
@@ -48,21 +48,10 @@ export class Workspace {
 
   /** Replaces the common model. If that fails or is stopped, the earlier one stays. */
   async load(db: Runner, options: LoadStep, joinOptions: JoinOptions): Promise<Trace> {
-    const paths: LoadOptions['paths'] = [];
-    for (const { path, keep, ...each } of options.paths) {
-      if (isUrl(path)) paths.push({ ...each, path: serverAddress(path), keep: keep && this.resolve(keep) });
-      else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
-    }
-    const schemaFile = options.schema && this.resolve(options.schema);
-    const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
+    const request = await this.loadRequest(db, options);
+    const { paths, format } = request;
     const { trace } = await this.replace(db, async () => {
-      const trace = await loadTrace(db, {
-        ...options,
-        paths,
-        folder: this.folder,
-        format,
-        credentials: this.credentials,
-      });
+      const trace = await loadTrace(db, request);
       // The tables of one format share a clock.
       if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
         trace.notes.unshift(...(await clockWarnings(db, trace.watts)));
@@ -75,6 +64,18 @@ export class Workspace {
       ...hpcPackTables(trace, options),
     ]);
     return trace;
+  }
+
+  /** Finds the paths and the schema that some options name. */
+  async loadRequest(db: Runner, options: LoadOptions): Promise<LoadRequest> {
+    const paths: LoadOptions['paths'] = [];
+    for (const { path, keep, ...each } of options.paths) {
+      if (isUrl(path)) paths.push({ ...each, path: serverAddress(path), keep: keep && this.resolve(keep) });
+      else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
+    }
+    const schemaFile = options.schema && this.resolve(options.schema);
+    const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
+    return { ...options, paths, folder: this.folder, format, credentials: this.credentials };
   }
 
   async join(db: Runner, options: JoinOptions): Promise<void> {

@@ -22,18 +22,19 @@ interface ColumnReader {
   found: Map<ColumnSchema, string>;
   /** What the SQL of `read` selects from. */
   valid: Table;
-  read: (column: ColumnSchema) => Promise<Time | { sql: string }>;
+  /** `invalid` stands in for the column's own invalid numbers. */
+  read: (column: ColumnSchema, invalid?: ColumnSchema['invalid']) => Promise<Time | { sql: string }>;
 }
 
 export async function columnReader(db: Runner, schema: TableSchema, table: Table): Promise<ColumnReader> {
   const found = matchColumns(schema, table.types.keys());
   const valid = withoutInvalidText(table, found);
   const numbers = await readNumbers(db, valid, found);
-  const read: ColumnReader['read'] = async (column) => {
+  const read: ColumnReader['read'] = async (column, invalid = column.invalid) => {
     const name = found.get(column);
     if (name === undefined) return { sql: `NULL::${column.type}` };
     if (column.type === 'TIMESTAMP') return readTime(db, valid, name, column);
-    return { sql: converted(valid, name, column, numbers.get(name)) };
+    return { sql: converted(valid, name, { ...column, invalid }, numbers.get(name)) };
   };
   return { found, valid, read };
 }
