@@ -14,6 +14,7 @@ const hosts = {
 const views = {
   renderer: { source: 'src/webviews/renderer.ts', format: 'esm' },
   parquet: { source: 'src/webviews/parquet/main.ts', format: 'iife' },
+  schema: { source: 'src/webviews/schema/main.ts', format: 'iife' },
   report: { source: 'src/webviews/report.ts', format: 'iife' },
 };
 

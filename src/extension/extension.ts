@@ -8,13 +8,16 @@ import { serializer } from './notebook/serializer';
 import { Sessions } from './notebook/sessions';
 import { ParquetEditors } from './parquet/editors';
 import { forgetCredentials, setCredentials, storedCredentials } from './prometheus/credentials';
+import { SchemaEditors } from './schema/editors';
 
 let sessions: Sessions | undefined;
 let parquetEditors: ParquetEditors | undefined;
+let schemaEditors: SchemaEditors | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   sessions = new Sessions(storedCredentials(context));
   parquetEditors = new ParquetEditors(context.extensionUri);
+  schemaEditors = new SchemaEditors(context);
   const kernel = new Kernel(sessions);
   context.subscriptions.push(
     kernel,
@@ -36,5 +39,5 @@ export function activate(context: vscode.ExtensionContext): void {
 
 /** VS Code waits for this, which lets scratch files be removed. */
 export async function deactivate(): Promise<void> {
-  await Promise.all([sessions?.dispose(), parquetEditors?.dispose()]);
+  await Promise.all([sessions?.dispose(), parquetEditors?.dispose(), schemaEditors?.dispose()]);
 }

@@ -1,14 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { PlacedError } from '../engine/errors';
+import { isDataset, validateDataset } from '../traces/schema/powerBi';
 import type { TraceSchema } from '../traces/schema/types';
 import { validateSchema } from '../traces/schema/validate';
 import { parseYaml } from './yaml';
 
-/** Reads the text of a `.trace.yaml` file. `schema` is there if it has the right shape, even beside problems. */
+/** Reads the text of a `.trace.yaml` file or a Power BI dataset. `schema` is there if its shape is right. */
 export function parseSchema(text: string): { schema?: TraceSchema; problems: PlacedError[] } {
   try {
     const yaml = parseYaml(text);
-    const { schema, problems } = validateSchema(yaml.value ?? {});
+    const { schema, problems } = isDataset(yaml.value) ? validateDataset(yaml.value) : validateSchema(yaml.value ?? {});
     const placed = problems.map(({ path, message }) => {
       const words = /^[a-z]/.test(message) ? ` ${message}` : `: ${message}`;
       return new PlacedError(`${path.join('.') || 'The schema'}${words}.`, yaml.place(path));

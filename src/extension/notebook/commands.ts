@@ -46,7 +46,7 @@ export async function openExample(extension: vscode.Uri, name?: string): Promise
   const example = name
     ? examples.find(({ description }) => description === name)
     : await vscode.window.showQuickPick(examples, { placeHolder: 'Open a copy of which example?' });
-  const target = example && (await copyOut(example.path));
+  const target = example && (await copyOut(example.path, '.hpcnb'));
   if (!example || !target) return;
   for (const [, picture = ''] of example.text.matchAll(/!\[[^\]]*\]\(([\w.-]+)\)/g)) {
     await copyIfNew(join(dirname(example.path), picture), join(dirname(target), picture));
@@ -54,7 +54,8 @@ export async function openExample(extension: vscode.Uri, name?: string): Promise
   await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(target), NOTEBOOK_TYPE);
 }
 
-async function copyOut(source: string): Promise<string | undefined> {
+/** Copies a shipped file into the workspace, under a name that is free. */
+export async function copyOut(source: string, ending: string): Promise<string | undefined> {
   const workspace = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
   if (!workspace) {
     const target = await chooseSavePath(homedir(), basename(source));
@@ -62,7 +63,7 @@ async function copyOut(source: string): Promise<string | undefined> {
     return target;
   }
   for (let attempt = 1; ; attempt++) {
-    const target = join(workspace, `${basename(source, '.hpcnb')}${attempt > 1 ? `-${attempt}` : ''}.hpcnb`);
+    const target = join(workspace, `${basename(source, ending)}${attempt > 1 ? `-${attempt}` : ''}${ending}`);
     if (await copyIfNew(source, target)) return target;
   }
 }

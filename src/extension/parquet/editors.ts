@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { ParquetViewer } from '../../notebook/parquet/viewer';
-import { Server, type Message } from '../../protocol/channel';
 import { chooseExportPath } from '../dialogs';
 import { showUntitled } from '../notebook/commands';
 import { limitSettings } from '../settings';
+import { page, serveView } from '../webview';
 
 const VIEW_TYPE = 'hpcnb.parquet';
 
@@ -28,8 +27,6 @@ export class ParquetEditors implements vscode.CustomReadonlyEditorProvider {
 
   resolveCustomEditor({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): void {
     const { webview } = panel;
-    const dist = vscode.Uri.joinPath(this.extension, 'dist');
-    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
     // Another scheme, such as that of an old version in Git, has the path of a file with other content.
     if (uri.scheme !== 'file') {
       webview.html = page(
@@ -37,19 +34,7 @@ export class ParquetEditors implements vscode.CustomReadonlyEditorProvider {
       );
       return;
     }
-    const nonce = randomUUID();
-    const script = webview.asWebviewUri(vscode.Uri.joinPath(dist, 'parquet.js')).toString();
-    webview.html = page(`<script nonce="${nonce}" src="${script}"></script>`, `script-src 'nonce-${nonce}'`);
-
-    const viewer = startViewer(uri.fsPath, panel);
-    const server = viewer.then(({ handlers }) => new Server(handlers, (message) => void webview.postMessage(message)));
-    this.viewers.add(viewer);
-    webview.onDidReceiveMessage(async (message: Message) => (await server).receive(message));
-    panel.onDidDispose(async () => {
-      (await server).cancelAll();
-      await (await viewer).close();
-      this.viewers.delete(viewer);
-    });
+    serveView(this.extension, panel, 'parquet.js', startViewer(uri.fsPath, panel), this.viewers);
   }
 
   async dispose(): Promise<void> {
@@ -73,15 +58,4 @@ async function openFolder(given?: vscode.Uri): Promise<void> {
   const options = { canSelectFiles: false, canSelectFolders: true, title: 'Open a folder of Parquet parts' };
   const folder = given ?? (await vscode.window.showOpenDialog(options))?.[0];
   if (folder) await vscode.commands.executeCommand('vscode.openWith', folder, VIEW_TYPE);
-}
-
-function page(body: string, allowed = ''): string {
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; ${allowed}">
-</head>
-<body>${body}</body>
-</html>`;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { counted } from '../../protocol/counted';
 import type { ColumnSchema, Relationship, TraceSchema } from './types';
+import { validateSchema } from './validate';
 
 /* Power BI push-dataset JSON. What a trace schema has no word for travels under `power_bi`. */
 
@@ -37,7 +38,7 @@ function knownType(spelling: unknown): DataType | undefined {
 const name = z.string().min(1);
 const dataType = z.string().refine(knownType, `must be one of ${Object.keys(POWER_BI_TYPES).join(', ')}`);
 const columns = z.array(z.looseObject({ name, dataType })).min(1);
-export const dataset = z.looseObject({
+const dataset = z.looseObject({
   name,
   tables: z.array(z.looseObject({ name, description: z.string().optional(), columns })).min(1),
   relationships: z
@@ -53,7 +54,13 @@ export function isDataset(value: unknown): boolean {
   return !!data?.tables.some((table) => typed.safeParse(table).success);
 }
 
-export function fromPowerBi({ name, tables, relationships, ...rest }: Dataset): TraceSchema {
+/** Like `validateSchema`, for a dataset. */
+export function validateDataset(value: unknown): ReturnType<typeof validateSchema> {
+  const { data, error } = dataset.safeParse(value);
+  return data ? validateSchema(fromPowerBi(data)) : { problems: error.issues };
+}
+
+function fromPowerBi({ name, tables, relationships, ...rest }: Dataset): TraceSchema {
   const kept = (fields: object): object => (Object.keys(fields).length > 0 ? { power_bi: fields } : {});
   return {
     name,

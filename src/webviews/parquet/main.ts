@@ -1,10 +1,5 @@
-import { Client, type Message } from '../../protocol/channel';
 import type { ParquetApi } from '../../protocol/parquet';
+import { connect } from '../host';
 import { Editor } from './editor';
 
-declare function acquireVsCodeApi(): { postMessage(message: Message): void };
-
-const host = acquireVsCodeApi();
-const client = new Client<ParquetApi>((message) => host.postMessage(message));
-addEventListener('message', (event: MessageEvent<Message>) => client.receive(event.data));
-void new Editor(document.body, client.ask).load();
+void new Editor(document.body, connect<ParquetApi>()).load();

@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { schema as grammar } from '../../../src/traces/schema/grammar';
-import { dataset, fromPowerBi, isDataset, toPowerBi } from '../../../src/traces/schema/powerBi';
+import { isDataset, toPowerBi, validateDataset } from '../../../src/traces/schema/powerBi';
 import { realDataTest, shared } from '../../support/files';
 import { FULL_DATASET } from './samples';
 
-const read = (value) => grammar.parse(fromPowerBi(dataset.parse(value)));
+const read = (value) => validateDataset(value).schema;
 
 realDataTest("HPC Pack's dataset round-trips", () => {
   const original = JSON.parse(readFileSync(shared('hpc-pack/HpcDataset.json'), 'utf8'));

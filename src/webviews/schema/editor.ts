@@ -1,0 +1,226 @@
+import type { Ask } from '../../protocol/channel';
+import type { CheckReport } from '../../protocol/check';
+import type { Schema, SchemaApi, SchemaState, Subject } from '../../protocol/schema';
+import { adoptStyles, element } from '../dom';
+import { Activity } from '../grid/activity';
+import controlsCss from '../grid/controls.css';
+import frameCss from '../parquet/editor.css';
+import { Tabs } from '../parquet/tabs';
+import { columnsPane } from './columns';
+import type { Context } from './context';
+import { diagramPane } from './diagram';
+import css from './editor.css';
+import { mappingPane } from './mapping';
+import { action, isUnsent, patch } from './patch';
+import { Preview } from './preview';
+import { relationshipsPane } from './relationships';
+import { reportView } from './report';
+
+const TABS = ['Diagram', 'Columns', 'Relationships', 'Mapping', 'Check'] as const;
+type Tab = (typeof TABS)[number];
+
+const MOST_PROBLEMS = 5;
+
+/** The page of a schema editor. The file's text is the only truth: each edit goes there, and comes back as a state. */
+export class Editor {
+  private readonly activity = new Activity();
+  private readonly tools = element('span', { class: 'hp-actions' });
+  private readonly notices = element('div', { class: 'hp-notices' });
+  private readonly tabs = new Tabs(TABS, (tab) => {
+    this.tab = tab;
+    this.draw();
+  });
+  private readonly preview: Preview;
+  private readonly expanded = new Set<string>();
+  private tab: Tab = 'Diagram';
+  private state: SchemaState | undefined;
+  private subject: Subject | undefined;
+  private table = 0;
+  private notes: string[] = [];
+  private checked: { report: CheckReport; of: string } | undefined;
+  private edits: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    container: HTMLElement,
+    private readonly ask: Ask<SchemaApi>,
+  ) {
+    for (const each of [controlsCss, frameCss, css]) adoptStyles(each);
+    this.preview = new Preview(ask, (subject) => this.select(subject));
+    const header = element('header', {}, this.tabs.list, this.activity.element, this.tools);
+    const root = element(
+      'div',
+      { class: 'hp-editor hp-schema hp-controls' },
+      header,
+      this.notices,
+      this.tabs.panes,
+      this.preview.root,
+    );
+    container.append(root);
+    this.tabs.panes.addEventListener('keydown', (event) => this.onKey(event));
+    this.tabs.select(this.tab);
+  }
+
+  async follow(): Promise<void> {
+    for (;;) this.show(await this.ask('schemaState', { after: this.state?.revision ?? 0 }));
+  }
+
+  private show(state: SchemaState): void {
+    if (state.revision >= (this.state?.revision ?? 0)) this.state = state;
+    this.draw();
+  }
+
+  /** While a field holds unsent typing, save must include it, and undo belongs to the field. */
+  private onKey(event: KeyboardEvent): void {
+    const field = event.target;
+    if (!isUnsent(field)) return;
+    const key = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : '';
+    if (event.key === 'Escape') field.value = field.defaultValue;
+    if (['s', 'z', 'y'].includes(key)) event.stopPropagation();
+    if (key !== 's') return;
+    event.preventDefault();
+    field.blur();
+    field.focus();
+    void this.run(undefined, () => this.ask('schemaSave', {}));
+  }
+
+  private change(edit: (schema: Schema) => unknown): void {
+    this.activity.say();
+    const write = async (): Promise<void> => {
+      const { revision, schema } = structuredClone(this.state) ?? {};
+      if (!schema || !revision) return;
+      edit(schema);
+      this.show(await this.ask('schemaEdit', { revision, schema }));
+    };
+    this.edits = this.edits.then(() => this.activity.run('edit', undefined, write)).then(() => this.draw());
+  }
+
+  /** Follows the edits that are on their way, as a click on a button also ends the typing in a field. */
+  private async run<T>(label: string | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+    await this.edits;
+    return this.activity.run(label ?? 'action', label, work);
+  }
+
+  private async act(request: 'schemaInfer' | 'schemaConvert', label?: string): Promise<void> {
+    this.activity.say();
+    this.notes = (await this.run(label, (signal) => this.ask(request, {}, signal)))?.notes ?? [];
+    this.draw();
+  }
+
+  private select(subject: Subject, open = false): void {
+    this.subject = subject;
+    if (open) this.tabs.select('Columns');
+    else this.draw();
+  }
+
+  private draw(): void {
+    const { state } = this;
+    if (!state) return;
+    const { schema, problems, isPowerBi, isBlank } = state;
+    const showText = (line?: number): unknown => this.run(undefined, () => this.ask('schemaShowText', { line }));
+    const ifSound = { disabled: schema && problems.length === 0 ? undefined : '' };
+    patch(
+      this.tools,
+      action('Infer from files…', () => this.act('schemaInfer', 'Inferring'), isBlank ? {} : ifSound),
+      action('New notebook', () => this.run('Finding files', (signal) => this.ask('schemaNotebook', {}, signal)), {
+        ...ifSound,
+        title: 'New notebook from this schema',
+      }),
+      action(isPowerBi ? 'Save as trace schema…' : 'Save as Power BI JSON…', () => this.act('schemaConvert'), ifSound),
+      action('Show text', () => showText()),
+    );
+    const dismiss = (): void => {
+      this.notes = [];
+      this.draw();
+    };
+    patch(
+      this.notices,
+      ...problems.slice(0, MOST_PROBLEMS).map(({ message, line }) =>
+        element(
+          'p',
+          { class: 'hp-notice hp-problem', role: 'alert' },
+          action(`Line ${line}`, () => showText(line)),
+          message,
+        ),
+      ),
+      ...this.notes.map((note, index) =>
+        element('p', { class: 'hp-notice', role: 'note' }, note, index === 0 && action('Dismiss', dismiss)),
+      ),
+    );
+    this.preview.root.hidden = !schema;
+    if (!schema) {
+      const advice = isBlank
+        ? 'This file is empty. Infer a schema from your files, or write one in the text view.'
+        : 'The editor shows the schema again once its text is put right.';
+      return patch(this.tabs.pane(this.tab), element('p', { class: 'hp-message' }, advice));
+    }
+
+    // A renamed table keeps its place, and a new one is chosen before it is there.
+    const { subject } = this;
+    const place = schema.tables.findIndex(({ name }) => subject?.kind === 'table' && name === subject.name);
+    this.table = place >= 0 ? place : Math.min(this.table, schema.tables.length - 1);
+    const others = { view: schema.views?.map(({ name }) => name), model: schema.model && [subject?.name] };
+    const stands = subject && subject.kind !== 'table' && others[subject.kind]?.includes(subject.name);
+    const previewed: Subject = stands ? subject : { kind: 'table', name: schema.tables[this.table]?.name ?? '' };
+    this.preview.update(state, previewed);
+    patch(this.tabs.pane(this.tab), ...this.pane(state, schema));
+  }
+
+  private pane(state: SchemaState, schema: Schema): Element[] {
+    const context: Context = {
+      schema,
+      forms: state.forms,
+      table: this.table,
+      expanded: this.expanded,
+      change: (edit) => this.change(edit),
+      select: (subject, open) => this.select(subject, open),
+      preview: (subject) => {
+        this.preview.isOn = true;
+        this.select(subject);
+      },
+      redraw: () => this.draw(),
+    };
+    if (this.tab === 'Check') return this.checkPane(state);
+    if (this.tab === 'Mapping' && state.isPowerBi)
+      return [
+        element(
+          'p',
+          {},
+          'A Power BI dataset has no place for a mapping, units or ranges. Save it as a trace schema to add them.',
+        ),
+      ];
+    const panes = {
+      Diagram: diagramPane,
+      Columns: columnsPane,
+      Relationships: relationshipsPane,
+      Mapping: mappingPane,
+    };
+    return panes[this.tab](context);
+  }
+
+  private checkPane(state: SchemaState): HTMLElement[] {
+    const subjectOf = (each?: SchemaState): string => JSON.stringify([each?.schema, each?.data]);
+    const check = async (): Promise<void> => {
+      this.checked = undefined;
+      this.activity.say();
+      this.draw();
+      await this.run('Checking', async (signal) => {
+        const of = subjectOf(this.state);
+        this.checked = { report: await this.ask('schemaCheck', {}, signal), of };
+      });
+      this.draw();
+    };
+    const isOld = this.checked && this.checked.of !== subjectOf(state);
+    const advice = isOld
+      ? 'The schema or the choice of files has changed since this check.'
+      : 'Reads every row, for types, ranges, duplicate keys and orphan rows.';
+    return [
+      element(
+        'div',
+        { class: 'hp-actions' },
+        action('Check the data', check),
+        element('span', { class: isOld ? 'hp-error' : 'hp-quiet' }, advice),
+      ),
+      ...(this.checked ? reportView(this.checked.report) : []),
+    ];
+  }
+}
