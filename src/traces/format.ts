@@ -29,6 +29,8 @@ export interface Input {
   options?: PathOptions | undefined;
   /** Reads only so many rows, for a preview. */
   firstRows?: number;
+  /** True for a table that was taken because it lay in a folder. */
+  found?: boolean;
 }
 
 export interface TextLayout {
@@ -48,6 +50,8 @@ export interface Table {
   relation: string;
   /** By column name; all VARCHAR for a text file. */
   types: Map<string, string>;
+  /** Where they have been counted. */
+  rows?: number;
 }
 
 /** SQL for a TIMESTAMP. */
@@ -82,8 +86,8 @@ export interface JobSource extends SourceBase {
   holds: 'jobs';
   /** `host_list` is in Slurm's grammar, and empty for a job that was given no nodes. */
   fields: Partial<Record<JobField, string>>;
-  times: { submit_time?: Time; start_time?: Time; end_time?: Time };
-  /** How long a job has been running, in seconds. */
+  times: { submit_time?: Time; eligible_time?: Time; start_time?: Time; end_time?: Time };
+  /** The seconds from a job's start to its end or, if it is running, to the export. */
   elapsed?: string;
   /** Whether two records with the same id, times and hosts are certainly one run. */
   uniqueIds?: boolean;
@@ -102,6 +106,8 @@ export interface SampleSource extends SourceBase {
   holds: 'samples';
   node: string;
   times: { timestamp: Time };
+  /** A number that rises through the file, where `from` does not keep the file's order. */
+  line?: string;
   /** Units and roles of the columns, where the format knows them. */
   schema?: readonly ColumnSchema[];
   /** Whether its Parquet files are known to have no repeated sample and no NaN. */

@@ -7,6 +7,7 @@ import { prometheus } from './prometheus/format';
 import { sacct } from './sacct/format';
 import { spark } from './spark/format';
 import { surfLisa } from './surfLisa/format';
+import { swf } from './swf/format';
 
 /** The more particular formats come first. */
 export const formats: readonly TraceFormat[] = [
@@ -17,6 +18,7 @@ export const formats: readonly TraceFormat[] = [
   hpcPackScheduler,
   sacct,
   prometheus,
+  swf,
   plainJobs,
   grafana,
   plainSamples,

@@ -60,7 +60,11 @@ function countHosts(item: Piece[]): number {
 }
 
 function countCharacters(item: Piece[]): number {
-  return countHosts(item) * sum(item.map((piece) => (typeof piece === 'string' ? piece.length : 1)));
+  const digits = (most: number, { low, count, width }: Range): number =>
+    Math.max(most, width, String(low + BigInt(count - 1)).length);
+  return (
+    countHosts(item) * sum(item.map((piece) => (typeof piece === 'string' ? piece.length : piece.reduce(digits, 0))))
+  );
 }
 
 function expand(item: Piece[]): string[] {

@@ -7,11 +7,12 @@ import { withLine } from './input/locate';
 import { openTable, recogniseInputs, type Recognised } from './input/open';
 import { createAllocations, type Stacking } from './model/allocations';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
-import { reconcileClocks, repeatedHourNotes } from './model/clocks';
+import { reconcileClocks } from './model/clocks';
 import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
 import { publicName } from './model/names';
 import { createNodes } from './model/nodes';
+import { settleRepeatedHours } from './model/repeatedHour';
 import { createSamples, type MappedFiles } from './model/samples';
 import type { GivenRole } from './roles';
 import type { ColumnSchema, TraceSchema } from './schema/types';
@@ -106,7 +107,7 @@ async function buildModel(
     ...sources.flatMap(({ notes = [], table }) => notes.map((note) => `${table.input.path}: ${note}`)),
   ];
   const clock = await reconcileClocks(db, sources);
-  for (const source of sources) notes.push(...(await repeatedHourNotes(db, source)));
+  notes.push(...(await settleRepeatedHours(db, sources)));
 
   db.announce('Mapping onto the common model');
   const samples = await createSamples(db, holding('samples'));
@@ -189,7 +190,7 @@ async function describeSources(db: Runner, mappings: Map<TraceFormat, Mapping>):
   for (const [format, { tables, spent = [] }] of mappings) {
     for (const { holds, table } of tables) {
       const { input, relation, types } = table;
-      let count = `(SELECT count(*) FROM ${relation})`;
+      let count = table.rows?.toString() ?? `(SELECT count(*) FROM ${relation})`;
       if (spent.includes(relation)) count = String((await db.row<{ n: number }>(`SELECT ${count} AS n`)).n);
       const sizes = await Promise.all(input.files.map(async (file) => (await stat(file)).size));
       const bytes = sizes.reduce((total, size) => total + size, 0);

@@ -9,6 +9,7 @@ import { lookup } from './lookup.mjs';
 import { warm } from './measure.mjs';
 import { parquetEditor } from './parquet-editor.mjs';
 import { sparkLog } from './spark-log.mjs';
+import { sacct } from './sacct.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 
@@ -25,6 +26,7 @@ const USUAL = {
   },
   awkward: () => awkward(),
   'spark-log': sparkLog,
+  sacct: () => sacct(),
   explorer: () => explorer(lisa(20), 0.3),
 };
 

@@ -15,7 +15,7 @@ const MOST_METRICS = 500;
 interface Export {
   table: Table;
   timestamp: Time;
-  /** A query for `heading`, `hpcnb_time`, `cell`, and `hpcnb_line`, which tells repeats of a time apart. */
+  /** A query for `heading`, `hpcnb_time`, `cell`, its row's `hpcnb_order`, and `hpcnb_line`, which tells repeats of a time apart. */
   cells: string;
   series: (Named & { heading: string })[];
 }
@@ -65,8 +65,8 @@ function readWide(table: Table, time: string, timestamp: Time, names: NodeNames)
       table,
       names,
     ),
-    cells: `FROM (SELECT * EXCLUDE (${identifier(time)}), rowid AS hpcnb_line, ${timestamp.sql} AS hpcnb_time FROM ${table.relation})
-  UNPIVOT (cell FOR heading IN (COLUMNS(* EXCLUDE (hpcnb_line, hpcnb_time))))`,
+    cells: `FROM (SELECT * EXCLUDE (${identifier(time)}), rowid AS hpcnb_line, rowid AS hpcnb_order, ${timestamp.sql} AS hpcnb_time FROM ${table.relation})
+  UNPIVOT (cell FOR heading IN (COLUMNS(* EXCLUDE (hpcnb_line, hpcnb_order, hpcnb_time))))`,
   };
 }
 
@@ -94,8 +94,8 @@ async function readLong(
           table,
           names,
         ),
-    cells: `SELECT *, row_number() OVER (PARTITION BY heading, hpcnb_time ORDER BY place) AS hpcnb_line
-  FROM (SELECT ${heading} AS heading, ${timestamp.sql} AS hpcnb_time, ${identifier(columns.value)} AS cell, rowid AS place FROM ${table.relation})`,
+    cells: `SELECT *, row_number() OVER (PARTITION BY heading, hpcnb_time ORDER BY hpcnb_order) AS hpcnb_line
+  FROM (SELECT ${heading} AS heading, ${timestamp.sql} AS hpcnb_time, ${identifier(columns.value)} AS cell, rowid AS hpcnb_order FROM ${table.relation})`,
   };
 }
 
@@ -127,8 +127,8 @@ async function toSamples(
     (metric) => `any_value(hpcnb_cell) FILTER (hpcnb_metric = ${literal(metric)}) AS ${identifier(metric)}`,
   );
   await db.define(`CREATE TABLE ${relation} AS
-SELECT ${['hpcnb_node', 'hpcnb_time', ...picks].join(', ')}
-FROM (SELECT heading, hpcnb_time, hpcnb_line, cell AS hpcnb_cell FROM (${cells}))
+SELECT ${['hpcnb_node', 'hpcnb_time', 'min(hpcnb_order) AS hpcnb_order', ...picks].join(', ')}
+FROM (SELECT heading, hpcnb_time, hpcnb_line, hpcnb_order, cell AS hpcnb_cell FROM (${cells}))
   JOIN (VALUES ${rows.join(', ') || "(NULL, '', '')"}) series(heading, hpcnb_node, hpcnb_metric) USING (heading)
 GROUP BY hpcnb_node, hpcnb_time, hpcnb_line`);
 
@@ -140,6 +140,7 @@ GROUP BY hpcnb_node, hpcnb_time, hpcnb_line`);
     // Grafana fills the grid, so a cell with no value is a sample that was never taken.
     from: `${relation} WHERE ${others.map(({ sql }) => `${sql} IS NOT NULL`).join(' OR ') || 'false'}`,
     node: 'hpcnb_node',
+    line: 'hpcnb_order',
     times: { timestamp: { ...timestamp, sql: 'hpcnb_time' } },
     others,
     ownTimes: true,

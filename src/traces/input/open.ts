@@ -61,7 +61,7 @@ export async function recogniseInputs(
   const inputs = [...claimed.values()].sort((a, b) => (a.input.path < b.input.path ? -1 : 1));
   for (const [input, { named }] of probed) {
     const given = options.get(input.path);
-    const found = formatOf({ ...input, timezone: given?.timezone, options: given }, among);
+    const found = formatOf({ ...input, timezone: given?.timezone, options: given, found: !named }, among);
     if (found) inputs.push(found);
     else if (named) throw unrecognised(input);
     else left.push(input.path);

@@ -1,20 +1,24 @@
 import { dsvFormat } from 'd3-dsv';
+import { rm } from 'node:fs/promises';
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import { fileList, identifier, limit, literal } from '../../engine/sql';
 import type { Input, TextLayout } from '../format';
 import { formats, recognise } from '../formats';
+import { firstLines, tidied } from './lines';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** How far down a header is looked for, past titles and blank lines. */
-const HEADER_LINES = 30;
+export const HEADER_LINES = 30;
+/** More than DuckDB reads to give the first rows of a file. */
+const PREVIEW_BYTES = 100e6;
 
 /**
  * A text file whose header is the first line that a format recognises, or else its first line.
  * `columns` stands in for a header that the file lacks.
  */
 export async function textInput(db: Runner, path: string, columns?: string[], among = formats): Promise<Input> {
-  const lines = await firstLines(db, path);
+  const lines = await firstLines(db, path, HEADER_LINES);
   const input = (header: string[], delimiter: string, skip: number): Input => ({
     path,
     files: [path],
@@ -54,16 +58,6 @@ export async function textInput(db: Runner, path: string, columns?: string[], am
   return input(split(first, delimiter), delimiter, 1);
 }
 
-async function firstLines(db: Runner, path: string): Promise<string[]> {
-  const rows = await explainingErrors(
-    path,
-    db.rows<{ line: string | null }>(`FROM read_csv(${fileList([path])}, columns = {line: 'VARCHAR'}, header = false,
-      auto_detect = false, delim = chr(1), quote = '', escape = '', strict_mode = false, buffer_size = 4_000_000,
-      hive_partitioning = false) LIMIT ${HEADER_LINES}`),
-  );
-  return rows.map(({ line }) => line ?? '');
-}
-
 /** Reads a text file into a table of trimmed text, with NULL for blank cells, and gives its column names. */
 export async function stageText(
   db: Runner,
@@ -77,15 +71,19 @@ export async function stageText(
   const trimmed = cells.map((cell, index) => `nullif(trim(${cell}), '') AS ${identifier(names[index] ?? '')}`);
   // Exports that were joined end to end repeat their header.
   const isHeader = input.header.slice(0, 2).map((name, index) => `c${index} IS NOT DISTINCT FROM ${literal(name)}`);
+  const files = await Promise.all(
+    input.files.map((file) => tidied(db, file, table, input.firstRows ? PREVIEW_BYTES : Infinity)),
+  );
+  const copies = files.filter((file) => !input.files.includes(file));
   await explainingErrors(
     input.path,
     db.define(`CREATE TABLE ${table} AS
 SELECT ${trimmed.join(', ')}
-FROM read_csv(${fileList(input.files)}, header = false, auto_detect = false, hive_partitioning = false,
+FROM read_csv(${fileList(files)}, header = false, auto_detect = false, hive_partitioning = false,
   skip = ${layout.skip}, delim = ${literal(layout.delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)},
   columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(', ')}})
 WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})${limit(input.firstRows)}`),
-  );
+  ).finally(() => Promise.all(copies.map((copy) => rm(copy))));
   const unnamed = names.filter((_, index) => input.header[index] === '');
   for (const name of unnamed) {
     const { filled } = await db.row<{ filled: number }>(`SELECT count(${identifier(name)}) AS filled FROM ${table}`);
@@ -96,7 +94,7 @@ WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND '
   return names;
 }
 
-function distinctNames(header: string[]): string[] {
+export function distinctNames(header: string[]): string[] {
   const taken = new Set<string>();
   return header.map((given, index) => {
     let name = given || `column_${index + 1}`;
@@ -106,11 +104,6 @@ function distinctNames(header: string[]): string[] {
   });
 }
 
-const ADVICE: [sign: RegExp, advice: string][] = [
-  [/unicode|utf-?8|utf-?16/i, '\nSave it as UTF-8 text.'],
-  [/RFC 4180/, '\nThe usual cause is a mix of CRLF and LF line ends. Save it with one kind.'],
-];
-
 /** DuckDB follows the cause of a CSV error with advice about options that `load` does not have. */
 async function explainingErrors<T>(path: string, reading: Promise<T>): Promise<T> {
   try {
@@ -118,8 +111,7 @@ async function explainingErrors<T>(path: string, reading: Promise<T>): Promise<T
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
     const [cause = ''] = error.message.split(/\s*Possible (?:fixes|Solution)|\n\s*file ?=/i);
-    const advice = ADVICE.find(([sign]) => sign.test(cause))?.[1] ?? '';
-    throw new Error(`${path} cannot be read. ${cause.replace(/^(Original Line: .{200}).+$/m, '$1…')}${advice}`, {
+    throw new Error(`${path} cannot be read. ${cause.replace(/^(Original Line: .{200}).+$/m, '$1…')}`, {
       cause: error,
     });
   }

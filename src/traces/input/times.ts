@@ -5,6 +5,8 @@ import { orRefuse, placeOf, present } from './cells';
 
 const ZONE = literal(String.raw`:\d\d(\.\d+)?\s*([zZ]|UTC|GMT|[-+]\d\d(:?\d\d)?)$`);
 const ISO = literal(String.raw`^\d{4}[-/]\d\d?[-/]\d\d?([T ][\d:.]+)?$`);
+/** As a spreadsheet shows a large number. */
+const GROUPED_EPOCH = /^\d{1,3}([,.'’\s])\d{3}(\1\d{3})+$/;
 
 const CLOCKS = [' %H:%M:%S', ' %H:%M:%S.%f', ' %H:%M', ' %I:%M:%S %p', ' %I:%M %p'];
 const withClocks = (dates: string[]): string[] => dates.flatMap((date) => CLOCKS.map((clock) => date + clock));
@@ -31,6 +33,9 @@ const SPELLINGS = [
 
 /** Microseconds per unit of a count since 1970, and the counts that mean a date from 1973 to 2128. */
 const EPOCH_UNITS = [1e6, 1e3, 1, 1e-3].map((micros) => ({ micros, from: 1e14 / micros, to: 5e15 / micros }));
+type EpochUnit = (typeof EPOCH_UNITS)[number];
+const unitOf = (count: number): EpochUnit | undefined =>
+  EPOCH_UNITS.find(({ from, to }) => count >= from && count < to);
 
 /** SQL for a column of a time type as a TIMESTAMP in UTC. `epoch_us` takes no zoned nanoseconds, which pandas writes. */
 export function instantOf(column: string, type: string | undefined): string {
@@ -56,18 +61,29 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
     isText ? orRefuse(value, column, place, `a time spelt like its first, ${String(first.cell)}`) : value;
 
   if (first.isNumber) {
-    const { sql, hasCalendar } = await epoch(db, from, column, place);
+    const unit = isText ? unitOf(Number(first.cell)) : undefined;
+    const { sql, hasCalendar } = unit
+      ? epochLike(unit, column, place, String(first.cell))
+      : await epoch(db, from, column, place);
     return {
       sql: zeroIsUnset && hasCalendar ? `CASE WHEN ${checked(sql)} > 'epoch'::TIMESTAMP THEN ${sql} END` : checked(sql),
       local: false,
       elapsed: !hasCalendar,
     };
   }
+  const grouped = GROUPED_EPOCH.test(String(first.cell)) && unitOf(Number(String(first.cell).replace(/\D/g, '')));
+  if (grouped) {
+    const digits = `regexp_replace(${column}, ${literal(String.raw`[,.'’\pZ]`)}, '', 'g')`;
+    const { sql } = epochLike(grouped, digits, place, String(first.cell));
+    return { sql: zeroIsUnset ? `nullif(${checked(sql)}, 'epoch')` : checked(sql), local: false };
+  }
   if (first.isZoned) {
     const instant = `make_timestamp(epoch_us(try_cast(regexp_replace(${column}, '\\s+([-+][\\d:]+)$', '\\1') AS TIMESTAMPTZ)))`;
     return { sql: checked(`CASE WHEN regexp_matches(${column}, ${ZONE}) THEN ${instant} END`), local: false };
   }
-  const iso = `CASE WHEN regexp_matches(${column}, ${ISO}) THEN try_cast(${column} AS TIMESTAMP) END`;
+  // The first test is far quicker than the second.
+  const iso = `CASE WHEN ${column} LIKE '____-__-_____:__:__' OR regexp_matches(${column}, ${ISO})
+    THEN try_cast(${column} AS TIMESTAMP) END`;
   return { sql: checked(first.isIso ? iso : await spelt(db, from, column, place, String(first.cell))), local: true };
 }
 
@@ -85,7 +101,7 @@ async function epoch(
   }>(`
     SELECT min(n) AS low, min(n) FILTER (n >= 1e8) AS lowDate, max(n) AS high, bool_or(n <> floor(n)) AS fractions
     FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
-  const unit = EPOCH_UNITS.find((each) => high >= each.from && high < each.to);
+  const unit = unitOf(high);
   const isSpreadsheetDate = fractions && low > 30_000 && high < 60_000;
   if ((!unit && high >= 1e8) || isSpreadsheetDate) {
     throw new Error(
@@ -94,12 +110,25 @@ async function epoch(
   }
   if (unit && EPOCH_UNITS.some((each) => each !== unit && lowDate >= each.from && lowDate < each.to))
     throw new Error(`${place} holds epoch times in different units, such as ${lowDate} and ${high}. Keep to one.`);
+  return { sql: epochAs(unit, column), hasCalendar: !!unit };
+}
+
+/** Text that starts with a date needs no pass over it, as each cell is checked when it is read. */
+function epochLike(unit: EpochUnit, column: string, place: string, first: string): { sql: string; hasCalendar: true } {
+  const number = `try_cast(${column} AS DOUBLE)`;
+  const complaint = `${literal(`${place} holds epoch times in different units, such as ${first} and `)} || ${column} || '. Keep to one.'`;
+  const sql = `CASE WHEN ${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})
+    THEN error(${complaint}) ELSE ${epochAs(unit, column)} END`;
+  return { sql, hasCalendar: true };
+}
+
+function epochAs(unit: EpochUnit | undefined, column: string): string {
   // A double holds microseconds exactly, but not nanoseconds. Small counts are the seconds of a trace with no calendar.
   const micros =
     unit?.micros === 1e-3
       ? `try_cast(${column} AS BIGINT) // 1000`
       : `try_cast(try_cast(${column} AS DOUBLE) * ${unit?.micros ?? 1e6} AS BIGINT)`;
-  return { sql: `make_timestamp(${micros})`, hasCalendar: !!unit };
+  return `make_timestamp(${micros})`;
 }
 
 async function spelt(db: Runner, from: string, column: string, place: string, first: string): Promise<string> {

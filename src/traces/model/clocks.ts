@@ -39,20 +39,3 @@ export function inModelClock(time: Time | undefined, { table }: Source): string 
   if (!time.local || !zone || /^UTC$/i.test(zone)) return time.sql;
   return `make_timestamp(epoch_us(timezone(${literal(zone)}, ${time.sql})))`;
 }
-
-/** Notes on local times that name two instants, because clocks went back. */
-export async function repeatedHourNotes(db: Runner, source: Source): Promise<string[]> {
-  const { path, timezone } = source.table.input;
-  const local = Object.values<Time>(source.times ?? {}).filter((time) => time.local);
-  if (!timezone || local.length === 0) return [];
-  const zone = literal(timezone);
-  const { count, first } = await db.row<{ count: number | null; first: string }>(`
-    SELECT sum(n) AS count, min(moment)::VARCHAR AS first
-    FROM (SELECT moment, count(*) AS n FROM (SELECT unnest([${local.map(({ sql }) => sql).join(', ')}]) AS moment FROM ${source.from}) GROUP BY moment)
-    WHERE timezone(${zone}, timezone(${zone}, moment) - INTERVAL 1 HOUR) = moment`);
-  if (!count) return [];
-  return [
-    `${path}: ${count.toLocaleString('en')} of its times, from ${first}, fall in the hour that repeats when clocks go back. ` +
-      'They were read as the later hour. Export epoch times or offsets to settle them.',
-  ];
-}

@@ -1,8 +1,10 @@
 import type { Runner } from '../../engine/runner';
-import { selectList } from '../../engine/sql';
+import { identifier, selectList } from '../../engine/sql';
 import type { JobField, JobSource } from '../format';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names, SPAN_COLUMNS } from './names';
+import { settleRuns } from './repeatedHour';
+import { dropRepeats } from './repeats';
 
 const TYPES: Record<JobField, string> = {
   job_id: 'VARCHAR',
@@ -18,35 +20,47 @@ const TYPES: Record<JobField, string> = {
 
 /** Makes `jobs`, and gives notes on what was merged. `sampleColumns` are names that jobs may not take. */
 export async function createJobs(db: Runner, sources: JobSource[], sampleColumns: string[]): Promise<string[]> {
-  const names = new Names('job_', [...JOINED_COLUMNS, ...SPAN_COLUMNS, ...sampleColumns], sources);
-  const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
-  // Exports whose periods overlap list a job twice, at first still running.
-  const mayRepeat = sources.length > 1 || sources.some(({ uniqueIds }) => uniqueIds);
-  const latest = `
-  QUALIFY rank() OVER (PARTITION BY hpcnb_key, job_id, submit_time, start_time, list_sort(expand_hosts(host_list))
-    ORDER BY state = 'RUNNING', end_time DESC, hpcnb_elapsed DESC, hpcnb_record) = 1`;
-
-  await db.define(`CREATE TABLE hpcnb.runs AS
-SELECT try_cast(job_id AS INTEGER) AS run_id, * EXCLUDE (hpcnb_record)
-FROM (FROM (${records || NO_RECORDS})${mayRepeat ? latest : ''})`);
-  // Ids that are distinct numbers serve as they are, which saves a sort.
-  const { distinct } = await db.row<{ distinct: boolean }>(
-    'SELECT count(DISTINCT run_id) = count(*) AS "distinct" FROM hpcnb.runs',
+  const eligible = sources.some(({ times }) => times.eligible_time) ? ['eligible_time'] : [];
+  const names = new Names(
+    'job_',
+    [...JOINED_COLUMNS, ...SPAN_COLUMNS, 'rowid', ...eligible, ...sampleColumns],
+    sources,
   );
-  if (!distinct) {
-    await db.define(`CREATE OR REPLACE TABLE hpcnb.runs AS
-SELECT * REPLACE (row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state, hpcnb_key)::INTEGER AS run_id)
-FROM hpcnb.runs`);
-  }
-  await db.define('CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed, hpcnb_key) FROM hpcnb.runs');
+  const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
+  // The table is wide, so it is written once, and later steps change only the rows and columns that they must.
+  await db.define(`CREATE TABLE hpcnb.runs AS
+SELECT try_cast(job_id AS INTEGER) AS run_id, *
+FROM (${records || NO_RECORDS})`);
 
-  if (!mayRepeat) return [];
-  const read = sources.map(({ from }) => `(SELECT count(*) FROM ${from})`).join(' + ');
-  const { repeats } = await db.row<{ repeats: number }>(`SELECT ${read} - count(*) AS repeats FROM hpcnb.runs`);
-  return repeats > 0 ? [`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`] : [];
+  const hasClusters = sources.every(({ others }) => others.some(({ name }) => /^cluster$/i.test(name)));
+  const merge = (): Promise<number> => dropRepeats(db, sources, hasClusters ? identifier(names.of('cluster')) : "''");
+  let repeats = await merge();
+  const { moved, notes } = await settleRuns(db, sources);
+  // A time that has been settled may now equal one that another file gives in UTC.
+  if (moved && sources.length > 1) repeats += await merge();
+  if (repeats > 0)
+    notes.push(`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`);
+
+  await numberRuns(db);
+  await db.define(
+    'CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed, hpcnb_key, hpcnb_source) FROM hpcnb.runs',
+  );
+  return notes;
 }
 
-const NO_RECORDS = `SELECT ${modelColumns({}, () => 'NULL::TIMESTAMP').join(', ')}, 0 AS hpcnb_elapsed, NULL::VARCHAR AS hpcnb_key, 0 AS hpcnb_record LIMIT 0`;
+/** Ids that are distinct numbers serve as they are, which saves a sort. */
+async function numberRuns(db: Runner): Promise<void> {
+  const holds = async (test: string): Promise<boolean> =>
+    (await db.row<{ holds: boolean }>(`SELECT ${test} AS holds FROM hpcnb.runs`)).holds;
+  if ((await holds('count(run_id) = count(*)')) && (await holds('count(DISTINCT run_id) = count(*)'))) return;
+  await db.define(`UPDATE hpcnb.runs SET run_id = hpcnb_number
+FROM (SELECT rowid AS hpcnb_row,
+  row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state, hpcnb_key, rowid) AS hpcnb_number
+  FROM hpcnb.runs)
+WHERE rowid = hpcnb_row`);
+}
+
+const NO_RECORDS = `SELECT ${modelColumns({}, () => 'NULL::TIMESTAMP').join(', ')}, 0 AS hpcnb_elapsed, NULL::VARCHAR AS hpcnb_key, 0 AS hpcnb_source LIMIT 0`;
 
 function modelColumns(fields: JobSource['fields'], time: (name: keyof JobSource['times']) => string): string[] {
   const field = (name: JobField): string => aliased(`(${fields[name] ?? 'NULL'})::${TYPES[name]}`, name);
@@ -59,12 +73,14 @@ function modelColumns(fields: JobSource['fields'], time: (name: keyof JobSource[
 }
 
 function selectRecords(source: JobSource, index: number, names: Names): string {
+  const { eligible_time } = source.times;
   const columns = [
     ...modelColumns(source.fields, (name) => inModelClock(source.times[name], source)),
     ...names.select(source.others),
+    ...(eligible_time ? [`${inModelClock(eligible_time, source)} AS eligible_time`] : []),
     `(${source.elapsed ?? 'NULL'})::DOUBLE AS hpcnb_elapsed`,
     `(${source.key ?? 'NULL'})::VARCHAR AS hpcnb_key`,
-    `${index}::BIGINT * 10_000_000_000${source.uniqueIds ? ' + row_number() OVER ()' : ''} AS hpcnb_record`,
+    `${index} AS hpcnb_source`,
   ];
   return `SELECT ${selectList(columns)}\nFROM ${source.from}`;
 }

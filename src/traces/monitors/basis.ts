@@ -4,7 +4,7 @@ import { LONGEST_ELAPSED } from '../../protocol/elapsed';
 import schema from '../batsim/batsim.trace.yaml';
 import { REAL_CLUSTER } from '../batsim/runs';
 import { findColumn } from '../input/cells';
-import { seconds } from '../sacct/format';
+import { seconds } from '../sacct/values';
 import type { Basis } from './tables';
 
 /* What every monitor starts from: the common model by simulation, and whatever else a Batsim run has brought. */

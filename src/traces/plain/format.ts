@@ -1,5 +1,6 @@
+import type { Runner } from '../../engine/runner';
 import { identifier } from '../../engine/sql';
-import { tableByTable, type TraceFormat } from '../format';
+import { tableByTable, type Source, type Table, type TraceFormat } from '../format';
 import { findColumn, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { isJobTable, mapJobTable } from './jobs';
@@ -19,18 +20,32 @@ export const plainSamples: TraceFormat = {
   name: 'sample table',
   recognises: (header) => [NODE, TIME].every((names) => findColumn(header, names)),
 
-  load: tableByTable(async (db, table) => {
-    const header = [...table.types.keys()];
-    const [node = '', time = ''] = [NODE, TIME].map((names) => findColumn(header, names));
-    const timestamp = await timeColumn(db, table, time);
-    const metrics = header.filter((name) => name !== node && name !== time);
-    return {
-      holds: 'samples',
-      table,
-      from: table.relation,
-      node: `${identifier(node)}::VARCHAR`,
-      times: { timestamp: /utc\W*$/i.test(time) ? { ...timestamp, local: false } : timestamp },
-      others: await typedColumns(db, table, metrics, 'metrics'),
-    };
-  }),
+  async load(db, inputs, context) {
+    const mapping = await tableByTable(mapSamples)(db, inputs, context);
+    // A folder's list of jobs or faults by node and time is no telemetry, and its rows would count as coverage.
+    const hasMetrics = ({ table, others }: Source): boolean =>
+      others.some(({ name, sql }) => sql !== identifier(name) || table.types.get(name) !== 'VARCHAR');
+    if (!mapping.sources.some(hasMetrics)) return mapping;
+    const left = mapping.sources.filter((source) => source.table.input.found && !hasMetrics(source));
+    const sources = mapping.sources.filter((source) => !left.includes(source));
+    const notes = left.map(
+      ({ table }) => `${table.input.path} has no metric, and was not loaded. Name it to add its labels to the samples.`,
+    );
+    return { ...mapping, sources, tables: sources, notes };
+  },
 };
+
+async function mapSamples(db: Runner, table: Table): Promise<Source> {
+  const header = [...table.types.keys()];
+  const [node = '', time = ''] = [NODE, TIME].map((names) => findColumn(header, names));
+  const timestamp = await timeColumn(db, table, time);
+  const metrics = header.filter((name) => name !== node && name !== time);
+  return {
+    holds: 'samples',
+    table,
+    from: table.relation,
+    node: `${identifier(node)}::VARCHAR`,
+    times: { timestamp: /utc\W*$/i.test(time) ? { ...timestamp, local: false } : timestamp },
+    others: await typedColumns(db, table, metrics, 'metrics'),
+  };
+}

@@ -1,5 +1,5 @@
 import type { Runner } from '../../engine/runner';
-import { identifier, textList } from '../../engine/sql';
+import { identifier, literal, textList } from '../../engine/sql';
 import type { JobField, JobSource, Table } from '../format';
 import { NO_HOSTS } from '../hostlist';
 import { findColumn, orRefuse, placeOf, present, typedColumns } from '../input/cells';
@@ -21,8 +21,11 @@ const TIMES = {
   start_time: 'start_time start start_date started',
   end_time: 'end_time end end_date ended finish_time',
 };
+const ELAPSED = 'elapsed_seconds elapsed_raw elapsed';
 const STATE = 'state job_state status';
 const HOSTS = 'node_list host_list nodes hosts node host hostname';
+/** A host list that needs no cleaning, which is the costly part. */
+const PLAIN_HOSTS = String.raw`[a-z][\w.,[\]-]*\d\]?`;
 
 /** Slurm's short codes, and the other spelling of one word. */
 const STATE_WORDS = {
@@ -55,6 +58,18 @@ export function hostList(cell: string): string {
 
 /** Maps the columns of a job table by their usual names. */
 export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> {
+  const { fields, times, unused } = await mapJobColumns(db, table);
+  const others = await typedColumns(db, table, unused, 'anything');
+  const column = findColumn(unused, ELAPSED);
+  const elapsed = column && `try_cast(${identifier(column)}::VARCHAR AS DOUBLE)`;
+  return { holds: 'jobs', table, from: table.relation, fields, times, others, elapsed };
+}
+
+/** The columns that the model has a place for, and the names of the rest. */
+export async function mapJobColumns(
+  db: Runner,
+  table: Table,
+): Promise<Pick<JobSource, 'fields' | 'times'> & { unused: string[] }> {
   const unused = new Set(table.types.keys());
   const take = (names: string): string | undefined => {
     const column = findColumn(unused, names);
@@ -71,7 +86,9 @@ export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> 
   const state = take(STATE);
   if (state) {
     const words = Object.entries(STATE_WORDS).map(([code, word]) => `WHEN '${code}' THEN '${word}'`);
-    fields.state = `CASE ${slurmState(text(state))} ${words.join(' ')} ELSE ${slurmState(text(state))} END`;
+    const word = slurmState(text(state));
+    fields.state = `CASE WHEN ${text(state)} IN ('COMPLETED', 'FAILED', 'TIMEOUT') THEN ${text(state)}
+    ELSE CASE ${word} ${words.join(' ')} ELSE ${word} END END`;
   }
 
   const nodesIsCount = await holdsCounts(db, table, findColumn(unused, 'nodes'));
@@ -84,7 +101,9 @@ export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> 
     // Lists come as Parquet lists, or as the text that Python and JSON make of them.
     const unbracketed = String.raw`regexp_replace(translate(${text(hosts)}, '''"', ''), '^\[(|[^\d].*)\]$', '\1')`;
     const isList = table.types.get(hosts)?.endsWith('[]');
-    fields.host_list = hostList(isList ? `array_to_string(${identifier(hosts)}, ',')` : present(unbracketed));
+    fields.host_list = isList
+      ? hostList(`array_to_string(${identifier(hosts)}, ',')`)
+      : `CASE WHEN regexp_full_match(${text(hosts)}, ${literal(PLAIN_HOSTS)}) THEN ${text(hosts)} ELSE ${hostList(present(unbracketed))} END`;
   }
 
   const times: JobSource['times'] = {};
@@ -92,16 +111,19 @@ export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> 
     const column = take(names);
     if (column) times[field as keyof typeof TIMES] = await timeColumn(db, table, column, true);
   }
-  const others = await typedColumns(db, table, [...unused], 'anything');
-  return { holds: 'jobs', table, from: table.relation, fields, times, others };
+  return { fields, times, unused: [...unused] };
 }
 
-/** A whole number, perhaps as a spreadsheet's `4.0` or as the `1K` that sacct makes of 1024. */
+/** A whole number, perhaps as a spreadsheet's `4.0` or `1,024`, or as the `1K` that sacct makes of 1024. */
 function count(table: Table, name: string): string {
   const cell = `${identifier(name)}::VARCHAR`;
+  const mark = table.input.text?.delimiter === ';' ? '.' : ',';
+  const grouped = literal(String.raw`[1-9]\d{0,2}([${mark}'’\pZ]\d{3}){1,2}`);
   const value = String.raw`CASE
+    WHEN ${cell} = try_cast(${cell} AS UINTEGER)::VARCHAR THEN try_cast(${cell} AS INTEGER)
+    WHEN regexp_full_match(${cell}, ${grouped}) THEN regexp_replace(${cell}, '\D', '', 'g')::INTEGER
     WHEN regexp_full_match(${cell}, '\d{1,9}([.,]0)?') THEN regexp_extract(${cell}, '\d+')::INTEGER
-    WHEN regexp_full_match(${cell}, '\d{1,6}(\.\d+)?K') THEN (rtrim(${cell}, 'K')::DOUBLE * 1024)::INTEGER END`;
+    WHEN regexp_full_match(${cell}, '\d{1,6}(\.\d+)?K') THEN try_cast(rtrim(${cell}, 'K')::DOUBLE * 1024 AS INTEGER) END`;
   return orRefuse(value, cell, placeOf(table, name), 'a whole number');
 }
 

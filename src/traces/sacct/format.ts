@@ -1,56 +1,95 @@
-import { identifier, literal } from '../../engine/sql';
-import { tableByTable, type Table, type TraceFormat } from '../format';
+import type { Runner } from '../../engine/runner';
+import type { Entry, Input, TraceFormat } from '../format';
 import { findColumn } from '../input/cells';
-import { isJobTable, mapJobTable } from '../plain/jobs';
+import { firstLines, headLines } from '../input/lines';
+import { isJobTable } from '../plain/jobs';
+import { exportCommand, isJobId, shapeOf } from './fields';
+import { RULER, ruledColumns } from './ruler';
 
-/** Other schedulers have points in the ids of jobs, as in `12.pbs01`. */
-const STEP = String.raw`\.(batch|extern|interactive|TBD|\d+)(\+\d+)?$`;
+export interface SacctInput extends Input {
+  /** Where it is not a table with delimiters. */
+  shape?: 'fixed width' | 'json' | 'completion log';
+}
 
-/** The output of `sacct -P` or `sacct -p`. */
+const hasTimes = (header: string[]): boolean =>
+  isJobTable(header) || ['Start', 'ElapsedRaw Elapsed'].every((names) => findColumn(header, names));
+
+/** Slurm's accounting records, in each shape that they are exported. */
 export const sacct: TraceFormat = {
   name: 'sacct',
   unquotedWith: '|',
   // The same columns saved by a spreadsheet still have steps among their rows.
-  recognises: (header) => isJobTable(header) && header.some((name) => /^JobID(Raw)?$/i.test(name)),
+  recognises: (header) => header.some(isJobId) && hasTimes(header),
 
-  load: tableByTable(
-    async (db, table) => {
-      const column = (names: string): string | undefined => findColumn(table.types.keys(), names);
-      const id = column('JobID JobIDRaw') ?? '';
-      // pandas makes ids into floats, whose point marks no step.
-      const isStep =
-        table.types.get(id) === 'VARCHAR' ? `regexp_matches(${identifier(id)}, ${literal(STEP)})` : 'false';
-      const jobs: Table = { ...table, relation: `(FROM ${table.relation} WHERE ${isStep} IS NOT TRUE)` };
-      const { steps } = await db.row<{ steps: number }>(
-        `SELECT count(*) FILTER (${isStep}) AS steps FROM ${table.relation}`,
-      );
+  async claim(entry, db) {
+    const input = entry.names ? undefined : await shapeOfFile(db, entry);
+    if (!input || input.header.length === 0 || hasTimes(input.header)) return input && { inputs: [input] };
+    return entry.named ? refuseTimeless(input) : undefined;
+  },
 
-      const source = await mapJobTable(db, jobs);
-      const tres = column('AllocTRES');
-      if (tres) source.fields.gpus = gpus(identifier(tres));
-      const [raw, clock] = ['ElapsedRaw', 'Elapsed'].map(column);
-      return {
-        ...source,
-        table,
-        uniqueIds: true,
-        elapsed: raw ? `try_cast(${identifier(raw)} AS BIGINT)` : clock && seconds(identifier(clock)),
-        notes:
-          steps > 0 ? [`${steps.toLocaleString('en')} rows are job steps, not jobs; they are in the table sacct.`] : [],
-      };
-    },
-    () => 'sacct',
-  ),
+  adopt: (input) => (!input.found && input.header.some(isJobId) ? refuseTimeless(input) : undefined),
+
+  load: async (db, inputs, context) => (await import('./load')).loadSacct(db, inputs, context),
 };
 
-/** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */
-function gpus(tres: string): string {
-  return String.raw`CASE WHEN ${tres} IS NOT NULL THEN coalesce(
-    try_cast(regexp_extract(${tres}, '(?:^|,)gres/gpu=(\d+)', 1) AS BIGINT),
-    list_sum(regexp_extract_all(${tres}, '(?:^|,)gres/gpu:[^=,]+=(\d+)', 1)::BIGINT[]), 0) END`;
+function refuseTimeless({ path, header }: Input): never {
+  throw new Error(
+    `${path} has no Start and End, so its jobs cannot be placed in time: its columns are ${header.filter(Boolean).join(', ')}. ` +
+      `Export them with: ${exportCommand()}`,
+  );
 }
 
-/** `[D-]HH:MM:SS`. */
-export function seconds(duration: string): string {
-  return String.raw`try_cast('0' || regexp_extract(${duration}, '^(\d+)-', 1) AS BIGINT) * 86400
-    + epoch(try_cast(regexp_extract(${duration}, '\d+:\d\d:\d\d$') AS INTERVAL))`;
+/** The shapes that the reader of plain tables would not find. */
+async function shapeOfFile(db: Runner, { path, head, named, options }: Entry): Promise<SacctInput | undefined> {
+  const lines = headLines(head);
+  const text = lines.join('\n');
+  const base = { path, files: [path], header: [] };
+  if (/^\s*JobId=\d+ UserId=/.test(text)) return { ...base, shape: 'completion log' };
+  if (/^\s*\{/.test(text)) {
+    if (
+      /"job_state"\s*:/.test(text) &&
+      /"(accrue_time|array_job_id)"\s*:/.test(text) &&
+      named &&
+      /"jobs"\s*:\s*\[/.test(text)
+    )
+      throw new Error(
+        `${path} lists the controller's queue, not accounting records. Export those with sacct --json, or from /slurmdb.`,
+      );
+    const isSlurm = /"(allocation_nodes|derived_exit_code)"\s*:|"[Ss]lurm"\s*:\s*\{\s*"version"/.test(text);
+    return isSlurm && /"jobs"\s*:\s*\[/.test(text) ? { ...base, shape: 'json' } : undefined;
+  }
+
+  for (const [index, line] of lines.slice(0, 30).entries()) {
+    if (!/JobID/i.test(line)) continue;
+    const ruler = lines[index + 1] ?? '';
+    const ruled = RULER.test(ruler) ? ruledColumns(line, ruler).map(({ field }) => field) : [];
+    if (ruled.some(isJobId)) return { ...base, header: ruled, shape: 'fixed width' };
+    const [delimiter = ''] = /[^\w "]+/.exec(line) ?? [];
+    const header = line.split(delimiter);
+    if (!header.some(isJobId) || !header.every((field) => /^\w*$/.test(field))) continue;
+    return /^[,;\t|]$/.test(delimiter)
+      ? undefined
+      : { ...base, header, text: { delimiter, skip: index + 1, quotedHeader: false } };
+  }
+  const { columns } = options;
+  return columns?.some(isJobId) && /^[^\0]+$/.test(text)
+    ? headless(path, columns, await firstLines(db, path, 30))
+    : undefined;
+}
+
+/** `sacct -n`. The delimiter is the longest run of marks that cuts some line into the given columns. */
+function headless(path: string, columns: string[], lines: string[]): Input | undefined {
+  const runs = new Set(lines.join(' ').match(/[^\w\s"]{1,8}|\t/g));
+  const delimiters = [...runs].flatMap((run) => [...run].map((_, index) => run.slice(0, index + 1)));
+  const id = columns.findIndex(isJobId);
+  for (const delimiter of [...new Set(delimiters)].sort((a, b) => b.length - a.length)) {
+    const rows = lines.map((line) => line.split(delimiter)).filter((cells) => shapeOf('JobID').test(cells[id] ?? ''));
+    // `sacct -p` closes each line with a delimiter.
+    const header = [columns, [...columns, '']].find((each) =>
+      rows.some((cells) => cells.length === each.length && (each === columns || cells.at(-1) === '')),
+    );
+    if (header && !/^[,.:-]$/.test(delimiter))
+      return { path, files: [path], header, text: { delimiter, skip: 0, quotedHeader: false } };
+  }
+  return undefined;
 }

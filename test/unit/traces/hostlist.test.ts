@@ -32,6 +32,7 @@ test.each([
   ['n[001-0+', 'cut short'],
   ['n[0-65536]', 'longer than 65,536'],
   ['a[1-60000]b[1-60000]c[1-60000]', 'more than 1,000,000 hosts'],
+  [`n[1-999][1-999]${'[00000000000000000001]'.repeat(9)}`, '64 MB of names'],
 ])('%j is refused', (list, reason) => {
   expect(() => expandHosts(list)).toThrow(reason);
 });
@@ -67,6 +68,37 @@ test('expand_hosts undoes the compression of any set of hosts', async () => {
       `SELECT list, expand_hosts(list) AS hosts FROM (VALUES ${cases.map(({ list }) => `(${literal(list)})`)}) t(list)`,
     ),
   ).toEqual(cases);
+});
+
+test('any text gives names without marks, or an error that shows it', () => {
+  const unit = fc.constantFrom(
+    'n',
+    '0',
+    '1',
+    '9',
+    '[',
+    ']',
+    '-',
+    ',',
+    ' ',
+    '+',
+    '[1-3]',
+    '[1-65536]',
+    '[2-999][1-9999]',
+    'é',
+  );
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 8 }), (list) => {
+      let hosts;
+      try {
+        hosts = expandHosts(list);
+      } catch (error) {
+        return error.message.startsWith(`The host list "${list}" cannot be read`);
+      }
+      return hosts.length <= 1_000_000 && hosts.every((host) => /^[^[\], ]+$/.test(host));
+    }),
+    { seed: 11, numRuns: 500 },
+  );
 });
 
 test('in SQL, NULL stays NULL and a bad list is an error that shows it', async () => {

@@ -25,6 +25,7 @@ describe('a table of samples', () => {
       'with a byte order mark and CRLF': `\uFEFF${SAMPLES.replaceAll('\n', '\r\n')}`,
       'with semicolons and decimal commas': SAMPLES.replaceAll(',', ';').replace('.', ','),
       'with quoted fields between semicolons': SAMPLES.replace(/[^,\n]+/g, '"$&"').replaceAll(',', ';'),
+      'with mixed line ends and a line of spaces': SAMPLES.replace('\n', '\r\n').replace('\nn2', '\r \t\nn2'),
       'with tabs': SAMPLES.replaceAll(',', '\t'),
       'with a title and blank rows': `Power, March\n\n${SAMPLES.replace('\nn2', '\n\n,,\nn2')}`,
       'with other names, order and spaces':
@@ -40,6 +41,25 @@ describe('a table of samples', () => {
   )('loads %s', async (_, text) => {
     const { shown } = await load({ 'samples.csv': text });
     expect(await shown('FROM samples')).toEqual(SAMPLE_ROWS);
+  });
+
+  test.each([
+    [',', '"1,310.5"', '980', [1310.5, 980]],
+    [',', '"1,310"', '98.5', [1310, 98.5]],
+    [',', '"1,310"', '980', [1310, 980]],
+    [',', '"1,234,567"', '"1,311"', [1234567, 1311]],
+    [',', "1'310", '1\u202F311', [1310, 1311]],
+    [',', '1.310', '980', [1.31, 980]],
+    [';', '1.310,5', '1.311', [1310.5, 1311]],
+    [';', '1 310,5', '1,311', [1310.5, 1.311]],
+  ])('between "%s" reads %s beside %s', async (delimiter, first, second, values) => {
+    const lines = [
+      ['node', 'time', 'power'],
+      ['n1', 1710338700, first],
+      ['n2', 1710338700, second],
+    ];
+    const { rows } = await load({ 'samples.csv': lines.map((cells) => cells.join(delimiter)).join('\n') });
+    expect((await rows('SELECT power FROM samples ORDER BY node')).map(({ power }) => power)).toEqual(values);
   });
 
   test('loads gzipped, and from a path with awkward characters', async () => {
@@ -175,7 +195,7 @@ test('rows with no time, and times that a change of clocks makes ambiguous, are 
   const text = 'node,time,power\na,2021-11-07 00:59:00,1\na,2021-11-07 01:30:00,2\na,2021-11-07 02:00:00,3\nTotal,,6';
   const { notes } = await load({ 'samples.csv': text }, { paths: '.', timezone: 'America/Chicago' });
   expect(notes).toEqual([
-    expect.stringContaining('1 of its times, from 2021-11-07 01:30:00, fall in the hour that repeats'),
+    expect.stringContaining('1 of its samples have a time in the hour that repeats'),
     expect.stringContaining('1 of the samples have no node or no time'),
   ]);
 });

@@ -1,0 +1,113 @@
+import { stat } from 'node:fs/promises';
+import type { Runner } from '../../engine/runner';
+import type { LoadContext, Mapping, Table } from '../format';
+import { readCompletionLog } from './completionLog';
+import { isVerbatim, readDelimited, type Records } from './delimited';
+import { exportCommand } from './fields';
+import { readFixedWidth } from './fixedWidth';
+import type { SacctInput } from './format';
+import { JobRecords } from './jobs';
+import { readJson } from './json';
+import { createUsage, markRows, type Marks } from './steps';
+
+/** Above this many bytes, keeping every step in memory would cost more than the rest of the load. */
+const KEPT_BYTES = 50e6;
+
+const READERS = { 'fixed width': readFixedWidth, json: readJson, 'completion log': readCompletionLog };
+
+interface Export {
+  records: JobRecords;
+  marks: Marks;
+  notes: string[];
+}
+
+/** Reads each export twice: once for what its steps used, and once for its jobs. */
+export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadContext): Promise<Mapping> {
+  const sizes = await Promise.all(
+    inputs.flatMap(({ files }) => files).map(async (file) => (await stat(file)).size * (file.endsWith('.gz') ? 10 : 1)),
+  );
+  const isSmall = sizes.reduce((total, size) => total + size, 0) < KEPT_BYTES;
+  const exports: Export[] = [];
+  for (const input of inputs) {
+    const { shape, text } = input;
+    db.announce(`Reading ${input.path}`);
+    if (shape)
+      exports.push(
+        await openRecords(db, input, await READERS[shape](db, input), isSmall || shape !== 'fixed width', context),
+      );
+    else if (text && (await isVerbatim(db, input, text)))
+      exports.push(await openRecords(db, input, await readDelimited(db, input, text), isSmall, context));
+    else exports.push(await mark(db, await context.open(input), false, 'false', context));
+  }
+
+  const usage = context.relation();
+  const strays = await createUsage(
+    db,
+    exports.map(({ marks }) => marks.table),
+    usage,
+  );
+  const sources = [];
+  for (const { records, marks, notes } of exports) {
+    const source = await records.source(db, usage);
+    sources.push({ ...source, table: { ...source.table, rows: marks.rows }, notes });
+  }
+  return {
+    sources,
+    tables: sources,
+    views: {
+      sacct: sources
+        .map(({ table }) => `SELECT COLUMNS(lambda name: name <> 'hpcnb_broken') FROM ${table.relation}`)
+        .join('\nUNION ALL BY NAME\n'),
+    },
+    spent: [usage],
+    notes: findings(exports, strays),
+  };
+}
+
+async function openRecords(
+  db: Runner,
+  input: SacctInput,
+  records: Records,
+  keep: boolean,
+  context: LoadContext,
+): Promise<Export> {
+  const relation = context.relation();
+  await db.define(`CREATE ${keep ? 'TABLE' : 'VIEW'} ${relation} AS\n${records.query}`);
+  const columns = (await db.columns(`FROM ${relation}`)).filter(({ name }) => name !== 'hpcnb_broken');
+  const table = { input, relation, types: new Map(columns.map(({ name, type }) => [name, type])) };
+  const opened = await mark(db, table, true, records.mend ? 'hpcnb_broken' : 'false', context);
+  if (!records.mend || opened.marks.broken === 0) return { ...opened, notes: records.notes ?? [] };
+  await db.run(`DROP ${keep ? 'TABLE' : 'VIEW'} ${relation}; DROP TABLE ${opened.marks.table}`);
+  return openRecords(db, input, await records.mend(), keep, context);
+}
+
+async function mark(
+  db: Runner,
+  table: Table,
+  verbatim: boolean,
+  broken: string,
+  context: LoadContext,
+): Promise<Export> {
+  const records = await JobRecords.read(db, table, verbatim);
+  return { records, marks: await markRows(db, records, broken, context.relation()), notes: [] };
+}
+
+function findings(exports: Export[], strays: number): string[] {
+  const total = (key: 'rows' | 'steps' | 'runaways' | 'cutArrays', among = exports): number =>
+    among.reduce((sum, { marks }) => sum + marks[key], 0);
+  const stepless = exports.filter(({ marks, records }) => marks.steps === 0 && records.cell('TotalCPU UserCPU MaxRSS'));
+  const found: [count: number, text: string][] = [
+    [total('steps'), 'rows are job steps, not jobs; they are in the table sacct.'],
+    [strays, 'steps belong to no job in these files, and count toward none.'],
+    [
+      total('rows', stepless),
+      'jobs come with no steps, as from sacct -X, so use that is zero or blank is taken as unknown.',
+    ],
+    [
+      total('runaways'),
+      'jobs are listed as running over a day past their time limit. Such runaway records hold their nodes only until the limit.',
+    ],
+    [total('cutArrays'), `lists of an array's tasks were cut short. Export them whole with: ${exportCommand()}`],
+  ];
+  return found.filter(([count]) => count > 0).map(([count, text]) => `${count.toLocaleString('en')} ${text}`);
+}
