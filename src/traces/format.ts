@@ -114,6 +114,10 @@ export interface SampleSource extends SourceBase {
   clean?: boolean;
   /** Whether each metric was sampled at times of its own, and is NULL at the others'. */
   ownTimes?: boolean;
+  /** Whether `node` has been matched to the names that the jobs use. */
+  matched?: boolean;
+  /** All its nodes, in groups that are quick to read apart and fit in memory. */
+  nodeGroups?: string[][];
 }
 
 export interface NodeSource extends SourceBase {

@@ -11,9 +11,10 @@ import { reconcileClocks } from './model/clocks';
 import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
 import { publicName } from './model/names';
+import { withNodeNames } from './model/nodeNames';
 import { createNodes } from './model/nodes';
 import { settleRepeatedHours } from './model/repeatedHour';
-import { createSamples, type MappedFiles } from './model/samples';
+import { createSamples, type MappedFiles, type Samples } from './model/samples';
 import type { GivenRole } from './roles';
 import type { ColumnSchema, TraceSchema } from './schema/types';
 
@@ -58,6 +59,7 @@ export interface Trace {
   mayRepeat: boolean;
   /** The columns of `samples`, if they may have been sampled at different times. */
   ownTimes: string[];
+  sampleBatches: Samples['batches'];
   stacking: Stacking | undefined;
   /** The costly parts of the formats' own views. */
   deferred: Mapping['deferred'];
@@ -110,7 +112,7 @@ async function buildModel(
   notes.push(...(await settleRepeatedHours(db, sources)));
 
   db.announce('Mapping onto the common model');
-  const samples = await createSamples(db, holding('samples'));
+  const samples = await createSamples(db, await withNodeNames(db, holding('samples'), sources, notes));
   notes.push(...samples.notes, ...(await createJobs(db, holding('jobs'), samples.columns)));
   const allocations = await createAllocations(db, holding('allocations'));
   notes.push(...allocations.notes);
@@ -141,6 +143,7 @@ async function buildModel(
     roleColumns,
     unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
     ownTimes: samples.ownTimes,
+    sampleBatches: samples.batches,
     stacking: allocations.stacking,
     mayRepeat: holding('samples').some(({ clean }) => !clean),
     deferred: Object.fromEntries([...mappings.values()].flatMap(({ deferred = {} }) => Object.entries(deferred))),

@@ -10,6 +10,7 @@ import { warm } from './measure.mjs';
 import { parquetEditor } from './parquet-editor.mjs';
 import { sparkLog } from './spark-log.mjs';
 import { sacct } from './sacct.mjs';
+import { prometheus } from './prometheus.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 
@@ -25,6 +26,7 @@ const USUAL = {
     await summary(40, 1);
   },
   awkward: () => awkward(),
+  prometheus,
   'spark-log': sparkLog,
   sacct: () => sacct(),
   explorer: () => explorer(lisa(20), 0.3),

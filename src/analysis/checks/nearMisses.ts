@@ -8,7 +8,7 @@ export const NEAR_MISSES = `
   WITH used AS (SELECT DISTINCT node FROM hpcnb.allocations), sampled AS (SELECT node FROM hpcnb.sampled_nodes)
   SELECT 'near-miss node names', count(DISTINCT job.node) AS misses,
     'Nodes with no samples have names close to those of nodes with no jobs, and are not joined: '
-      || array_to_string(min(job.node || ' and ' || reading.node, 3), '; ') || '. Rename one side if they are the same.'
+      || array_to_string(min(job.node || ' and ' || reading.node, 3), '; ') || '. If they are the same, give load the option node_names.'
   FROM (SELECT node, ${CORE} AS core FROM used ANTI JOIN sampled USING (node)) job
   JOIN (SELECT node, ${CORE} AS core FROM sampled ANTI JOIN used USING (node)) reading USING (core)
   HAVING misses > 0`;

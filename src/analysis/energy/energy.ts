@@ -59,7 +59,7 @@ export class Meter {
     const { watts } = this.facts;
     if (!watts) return;
     const message = 'Adding up energy';
-    const last = await holdSamples(db, message, watts, this.batches);
+    const last = await holdSamples(db, message, watts, this.facts.sampleBatches ?? this.batches);
     await db.run('DELETE FROM hpcnb.job_energy; DELETE FROM hpcnb.node_energy');
     await eachBatch(db, message, this.batches, async (nodes) => {
       await this.observe(db, nodes, last);

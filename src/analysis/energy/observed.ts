@@ -9,7 +9,7 @@ import { holdSamples, releaseSamples } from './held';
  * own, since the steps between their merged samples are no interval at all.
  */
 export async function holdObserved(db: Runner, message: string, facts: TraceFacts): Promise<string> {
-  const batches = batchesOf(facts);
+  const batches = facts.sampleBatches ?? batchesOf(facts);
   const columns = await unlikeInTime(db, facts.ownTimes);
   if (columns.length < 2) return holdSamples(db, message, '1', batches);
 

@@ -39,6 +39,8 @@ export interface TraceFacts {
   mayRepeat: boolean;
   /** The columns of `samples`, if they may have been sampled at different times. */
   ownTimes: string[];
+  /** SQL conditions on `node` that cut many samples into batches. Each sample passes exactly one. */
+  sampleBatches?: string[] | undefined;
   /** Given where a job can hold several allocations on a node at once. */
   stacking?: Stacking | undefined;
 }

@@ -238,9 +238,10 @@ function readStep<Step extends keyof Settings>(
 export type LoadStep = LoadOptions & SchedulingOptions & HpcPackOptions;
 
 export function loadOptions(value: unknown, settings = {}): LoadStep {
-  const { paths, timezone, columns, ...rest } = readStep('load', 'paths', value, settings);
+  const { paths, ...rest } = readStep('load', 'paths', value, settings);
   if (!paths?.length) throw new OptionError(['load'], 'load needs paths, as in "load: [jobs.txt, power.csv]".');
-  return { ...rest, paths: paths.map((path) => ({ timezone, columns, ...path })) };
+  const defaults = Object.fromEntries(Object.entries(rest).filter(([key]) => Object.hasOwn(PER_PATH, key)));
+  return { ...rest, paths: paths.map((path) => ({ ...defaults, ...path })) };
 }
 
 export function joinOptions(value: unknown, settings = {}): JoinOptions {

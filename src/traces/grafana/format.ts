@@ -5,16 +5,25 @@ import { areSeriesNames } from './names';
 
 /** The columns of an export that has a row for each value. */
 export interface LongColumns {
-  series: string;
   value: string;
+  /** Without one, the metric is called after `value`. */
+  series: string | undefined;
   /** If there is one, `series` holds only the metric. */
   node: string | undefined;
 }
 
 export function longColumns(header: string[]): LongColumns | undefined {
-  const found = [TIME, 'value', 'series metric metric_name name field', NODE].map((names) => findColumn(header, names));
-  const [time, value, series, node] = found;
-  return time && value && series && header.every((name) => !name || found.includes(name))
+  const [time, value, series, node, instance, job] = [
+    TIME,
+    'value',
+    'series metric metric_name name field',
+    NODE,
+    'instance',
+    'job',
+  ].map((names) => findColumn(header, names));
+  // A table of a Prometheus query also has the scrape job.
+  const expected = ['', time, value, series, node, instance && job];
+  return time && value && (series ?? instance) && header.every((name) => expected.includes(name))
     ? { series, value, node }
     : undefined;
 }

@@ -77,7 +77,10 @@ async function readLong(
   timestamp: Time,
   names: NodeNames,
 ): Promise<Pick<Export, 'cells' | 'series'>> {
-  const [name, node] = [identifier(columns.series), columns.node ? identifier(columns.node) : 'NULL'];
+  const [name, node] = [
+    columns.series ? identifier(columns.series) : literal(columns.value),
+    columns.node ? identifier(columns.node) : 'NULL',
+  ];
   const heading = `concat(${node} || ' | ', ${name})`;
   const found = await db.rows<{ heading: string; node: string | null; metric: string | null }>(
     `SELECT ${heading} AS heading, ${node} AS node, ${name} AS metric FROM ${table.relation} GROUP BY 1, 2, 3 ORDER BY min(rowid)`,
@@ -144,5 +147,6 @@ GROUP BY hpcnb_node, hpcnb_time, hpcnb_line`);
     times: { timestamp: { ...timestamp, sql: 'hpcnb_time' } },
     others,
     ownTimes: true,
+    matched: true,
   };
 }

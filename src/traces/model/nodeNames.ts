@@ -1,7 +1,8 @@
 import { isIP } from 'node:net';
 import type { Runner } from '../../engine/runner';
+import { literal } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
-import type { Input, Source } from '../format';
+import type { Input, SampleSource, Source } from '../format';
 
 /** A user's word on which node a host is. One `*` in `host` stands for any text, which a `*` in `node` repeats. */
 export interface Renaming {
@@ -34,6 +35,37 @@ export async function knownNodes(db: Runner, sources: Source[]): Promise<string[
     `SELECT DISTINCT node FROM (${selects.join(' UNION ALL ')}) named(node) WHERE node IS NOT NULL ORDER BY node`,
   );
   return rows.map(({ node }) => node);
+}
+
+/** Matches the nodes of plain tables too, where the option `node_names` asks for it. That takes a pass over them. */
+export async function withNodeNames(
+  db: Runner,
+  samples: SampleSource[],
+  sources: Source[],
+  notes: string[],
+): Promise<SampleSource[]> {
+  const asking = samples.filter(({ matched, table }) => !matched && table.input.options?.node_names);
+  if (asking.length === 0) return samples;
+  const names = new NodeNames(
+    await knownNodes(db, sources),
+    asking.map(({ table }) => table.input),
+  );
+  const labels = asking.map(({ node, from }) => `SELECT DISTINCT ${node} AS label FROM ${from}`);
+  const rows = await db.rows<{ label: string }>(`FROM (${labels.join(' UNION ')}) WHERE label IS NOT NULL`);
+  const { nodes, notes: unmatched } = names.match(rows.map(({ label }) => label));
+  notes.push(...unmatched);
+  if (nodes.size === 0) return samples;
+  const pairs = [...nodes].map((pair) => `(${pair.map(literal).join(', ')})`);
+  await db.define(`CREATE TABLE hpcnb.node_names AS FROM (VALUES ${pairs.join(', ')}) names(hpcnb_label, hpcnb_name)`);
+  return samples.map((source) =>
+    asking.includes(source)
+      ? {
+          ...source,
+          node: 'hpcnb_name',
+          from: `(FROM ${source.from}) LEFT JOIN hpcnb.node_names ON hpcnb_label = ${source.node}`,
+        }
+      : source,
+  );
 }
 
 /** The host in a label such as `n1.example:9100`, `[::1]:9100` or `https://n1:9100/metrics`. */

@@ -16,6 +16,8 @@ export interface Samples {
   columns: string[];
   /** The same, if they may have been sampled at different times. */
   ownTimes: string[];
+  /** SQL conditions on `node` that cut many samples into batches. Each sample passes exactly one. */
+  batches?: string[] | undefined;
   files?: MappedFiles;
   notes: string[];
 }
@@ -55,6 +57,7 @@ export async function createSamples(db: Runner, sources: SampleSource[]): Promis
     return {
       columns,
       ownTimes,
+      batches: first.nodeGroups?.map((nodes) => `node IN (${nodes.map(literal).join(', ')})`),
       notes: [],
       files: {
         paths: input.files,

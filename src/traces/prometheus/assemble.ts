@@ -1,10 +1,11 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { fileList, literal } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
 import { CLASH, describePart, readingsOf, samplesOf, type Part } from './batch';
 import type { Column } from './columns';
+import { bySeries } from './pointFile';
 import { groupBy, labelText } from './series';
 
 /** Nodes are taken a few at a time, so that memory does not grow with the input. */
@@ -17,14 +18,14 @@ export interface Folders {
   work: string;
 }
 
-/** Writes the points of `selects` as Parquet files with a row for each node and instant, in that order. */
+/** Writes the points of `selects` as Parquet files with a row for each node and instant, in that order. Each file has nodes of its own. */
 export async function assemble(
   db: Runner,
   selects: string[],
   columns: Column[],
   { out, work }: Folders,
   notes: string[],
-): Promise<string[]> {
+): Promise<{ files: string[]; nodes: string[][] }> {
   const parts = columns
     .flatMap(({ parts, rule }, column) =>
       parts.map((series) => ({ column, rule, series, node: series[0]?.node ?? '' })),
@@ -48,7 +49,7 @@ export async function assemble(
       batch.some(({ rule }) => rule.counter),
     );
     // A table would stay in memory until the load's transaction ends.
-    const staged = join(work, 'readings.parquet');
+    const staged = join(work, `readings-${index}.parquet`);
     const stagedTable = `read_parquet(${fileList([staged])}, hive_partitioning = false)`;
     const sql = `COPY (${readings}) TO ${literal(staged)};\nCOPY (${samplesOf(stagedTable, columns)}) TO ${literal(file)}`;
     await (index === 0 ? db.define(sql) : db.run(sql)).catch((error: Error) => {
@@ -61,13 +62,14 @@ export async function assemble(
     nonNumbers += doubts.nonNumbers;
     unseen += doubts.unseen;
     files.push(file);
+    await rm(staged);
   }
   if (nonNumbers > 0) notes.push(`NaN and infinities count as missing: ${counted(nonNumbers, 'point')}.`);
   if (unseen > 0)
     notes.push(
       `In ${counted(unseen, 'interval')}, an energy counter had the time to wrap unseen, so its power is unknown. A shorter step avoids that.`,
     );
-  return files;
+  return { files, nodes: batches.map((batch) => [...new Set(batch.map(({ node }) => node))]) };
 }
 
 function inBatches(parts: Part[]): Part[][] {
@@ -85,15 +87,13 @@ function inBatches(parts: Part[]): Part[][] {
 }
 
 async function partition(db: Runner, selects: string[], batches: Part[][], work: string): Promise<void> {
-  const places = join(work, 'places.csv');
-  const lines = batches.flatMap((parts, batch) =>
-    parts.flatMap(({ part, series }) => series.map(({ id }) => `${id},${part},${batch}\n`)),
-  );
-  await writeFile(places, lines.join(''));
+  const places: [batch: number, part: number][] = [];
+  for (const [batch, parts] of batches.entries())
+    for (const { part, series } of parts) for (const { id } of series) places[id] = [batch, part];
+  const place = await bySeries(places, 'INTEGER[2]', join(work, 'places.json'));
   await db.run(`COPY (
-    SELECT batch, part, time, value FROM (${selects.join('\nUNION ALL\n')})
-    JOIN read_csv(${fileList([places])}, header = false, auto_detect = false, hive_partitioning = false,
-      columns = {series: 'INTEGER', part: 'INTEGER', batch: 'INTEGER'}) USING (series))
+    SELECT place[1] AS batch, place[2] AS part, time, value
+    FROM (SELECT *, ${place} AS place FROM (${selects.join('\nUNION ALL\n')})) WHERE place IS NOT NULL)
     TO ${literal(join(work, 'points'))} (FORMAT parquet, PARTITION_BY batch)`);
 }
 

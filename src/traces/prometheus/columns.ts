@@ -87,7 +87,7 @@ function ruleFor(series: Placed): { name: string; rule: Rule } {
 
 /** PromQL drops the name of a metric that it computes with, so what has none is no counter any more. */
 function computed(name: string): Rule {
-  const ready = READY.find((each) => each.onServer && each.column === name);
+  const ready = READY.find((each) => (each.column ?? each.metric) === name);
   return ready ? { ...ready, counter: undefined, combine: undefined, per: undefined } : { metric: name };
 }
 

@@ -1,10 +1,8 @@
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { fileList } from '../../engine/sql';
 import { TooMuch, Unavailable, type Client } from './client';
 import { inWords } from './period';
-import { readPoints } from './pointFile';
+import { bySeries, readPoints } from './pointFile';
 import type { Query } from './queries';
 import { missingFrom, type Fetched, type Period, type Piece, type Store } from './store';
 
@@ -111,13 +109,14 @@ export class Fetcher {
 
   private async ask(query: Query, { first, last }: Period): Promise<{ select: string; facts: Fetched }> {
     if (this.outage) throw this.outage;
-    const [csv, labels] = [join(this.work, 'answer.csv'), join(this.work, 'labels.json')];
+    const csv = join(this.work, 'answer.csv');
     const { series, warnings, infos } = await this.client.range(query.promql, first, last, this.step, csv);
     const facts = { fetched: this.now, points: series.reduce((total, { size }) => total + size, 0), warnings, infos };
     if (series.length === 0) return { select: NO_POINTS, facts };
-    await writeFile(labels, series.map(({ id, labels }) => `${JSON.stringify({ series: id, labels })}\n`).join(''));
-    const select = `SELECT labels::VARCHAR AS labels, epoch_ms(time) AS timestamp, value FROM (${readPoints(csv)})
-      JOIN read_ndjson(${fileList([labels])}, columns = {series: 'INTEGER', labels: 'JSON'}, hive_partitioning = false) USING (series)`;
+    const texts: string[] = [];
+    for (const { id, labels } of series) texts[id] = JSON.stringify(labels);
+    const labels = await bySeries(texts, 'VARCHAR', join(this.work, 'labels.json'));
+    const select = `SELECT ${labels} AS labels, epoch_ms(time) AS timestamp, value FROM (${readPoints(csv)})`;
     return { select, facts };
   }
 }

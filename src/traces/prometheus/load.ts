@@ -30,7 +30,8 @@ export async function loadPrometheus(db: Runner, inputs: Input[], context: LoadC
     const { selects, notes } = points;
     const series = placeSeries(withLabels(points.series, notes), await knownNodes(db, context.earlier ?? []), notes);
     const columns = planColumns(series, notes);
-    const files = columns.length > 0 ? await assemble(db, selects, columns, { out, work }, notes) : [];
+    const { files, nodes } =
+      columns.length > 0 ? await assemble(db, selects, columns, { out, work }, notes) : { files: [], nodes: [] };
     const source = await sourceOf(db, inputs, files, columns, context.relation());
     if (
       !source.schema?.some(({ role }) => role === 'power') &&
@@ -49,7 +50,7 @@ export async function loadPrometheus(db: Runner, inputs: Input[], context: LoadC
         table: { input, relation, types: new Map(own.map((each) => [metricOf(each), 'DOUBLE'])) },
       };
     });
-    return { sources: [source], tables, notes };
+    return { sources: [{ ...source, nodeGroups: nodes }], tables, notes };
   } finally {
     await rm(work, { recursive: true, force: true });
   }
@@ -103,5 +104,6 @@ async function sourceOf(
     schema,
     clean: true,
     ownTimes: true,
+    matched: true,
   };
 }

@@ -1,4 +1,4 @@
-import { open } from 'node:fs/promises';
+import { open, writeFile } from 'node:fs/promises';
 import { fileList } from '../../engine/sql';
 import { PointWriter } from './response';
 
@@ -13,4 +13,13 @@ export function readPoints(path: string): string {
   return `SELECT series, (seconds * 1000)::BIGINT AS time, value
 FROM read_csv(${fileList([path])}, columns = {series: 'INTEGER', seconds: 'DOUBLE', value: 'DOUBLE'},
   header = false, auto_detect = false, quote = '"', hive_partitioning = false, buffer_size = 8_000_000)`;
+}
+
+/**
+ * SQL for the item of `items` whose index is `series`; they go through the file at `path`. A join would not do, since
+ * DuckDB cannot tell how long a CSV is, and would put the points in its hash table.
+ */
+export async function bySeries(items: unknown[], type: string, path: string): Promise<string> {
+  await writeFile(path, JSON.stringify(items));
+  return `(SELECT content::JSON::${type}[] FROM read_text(${fileList([path])}))[series + 1]`;
 }

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { queriesFor } from '../../../src/traces/prometheus/queries';
+import { Store } from '../../../src/traces/prometheus/store';
 import { cli } from '../../support/cli';
 import { tempFolder } from '../../support/files';
 import { hasPrometheus, jobsCsv, response, series, startPrometheus, startProxy, T0 } from '../../support/prometheus';
@@ -81,6 +83,15 @@ const filesIn = (folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((each) => each.isFile())
     .map((each) => join(each.parentPath, each.name));
+
+test('the ready queries name the folders that they always have, or kept data would be orphaned', () => {
+  const folders = queriesFor({}, 60).map((query) => new Store('.', 'http://host:9090', query, 60).folder.slice(-12));
+  const released = `7dd93b9cb304 fa0e543d5b83 449d15562f81 5723c67e4664 a721cada19d5 a7b72f197805 d2de5c43d116 6f597419886e
+    93dd37cb5e7e 8c1f36116f42 7160140d66a6 cd1ad6b31f15 252fdc7a7405 ab9cf7f5f951 56dd5970fe12 77e92d406994
+    0adf695b241a daf236f82c71 2bdd2ee3c6d1 bd6228bf43f8 8e6e9c98359d 2ac1461ddf8f 0a5de7761a77 99f02c66790d
+    4d98c029a4da 5fd9e418c077`;
+  expect(folders).toEqual(expect.arrayContaining(released.split(/\s+/)));
+});
 
 describe.skipIf(!hasPrometheus)('a real Prometheus', () => {
   let server;

@@ -42,6 +42,13 @@ test('a long export can have a column for the node, or name its series by the no
   expect(await read(`Series;Time;Value\nn1;${TIME};1,5\nn2;${TIME};null`)).toEqual([{ node: 'n1', a: 1.5 }]);
 });
 
+test("a Prometheus query's table has its instances matched", async () => {
+  expect(await read(`Time,__name__,instance,job,Value\n${TIME},power,n1:9100,node,300`)).toEqual([
+    { node: 'n1', power: 300 },
+  ]);
+  expect(await read(`Time,instance,Value\n${TIME},n1.site.org:9100,300`)).toEqual([{ node: 'n1', Value: 300 }]);
+});
+
 test('the jobs tell which side of a name is the node', async () => {
   const { rows } = await load({
     'a.csv': `Time,login | temp1,login | temp2\n${TIME},30,40`,

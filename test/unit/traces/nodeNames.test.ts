@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
 import { NodeNames } from '../../../src/traces/model/nodeNames';
+import { jobsCsv, response, series, T0 } from '../../support/prometheus';
+import { application, logText } from '../../support/sparkLog.mjs';
+import { load } from '../prometheus/load';
 
 const words = (text) => text.split(' ').filter(Boolean);
 
@@ -35,5 +38,29 @@ test('renamings come first, and what stays unmatched is reported', () => {
   expect(notes).toEqual([
     expect.stringContaining('kept apart: n3.a, n3.b.'),
     expect.stringContaining('1 of the 5 hosts with samples: login.'),
+  ]);
+});
+
+test('a plain table is matched only when asked', async () => {
+  const files = { 'jobs.csv': jobsCsv(['n1 n2', 0, 60]), 'a.csv': `node,time,power\nn1-bmc,${T0},1\nn2.org,${T0},2` };
+  const joined = async (options) => (await load(files, options)).column('SELECT node FROM job_samples ORDER BY power');
+  expect(await joined({})).toEqual([]);
+  expect(await joined({ node_names: { '*-bmc': '*' } })).toEqual(['n1', 'n2']);
+});
+
+test("Spark's hosts meet Prometheus's", async () => {
+  const events = application({
+    id: 'app-1',
+    name: 'a',
+    start: T0 * 1000,
+    queries: 1,
+    tasks: 4,
+    hosts: ['w1.site.org'],
+    seed: 1,
+  });
+  const power = response([series('node_power_watts', { instance: 'w1:9100' }, Array(60).fill(100))]);
+  const { rows } = await load({ 'app-1': logText(events), 'power.json': power });
+  expect(await rows('SELECT node, sum(jobs_kwh) > 0 AS joined FROM node_energy GROUP BY node')).toEqual([
+    { node: 'w1.site.org', joined: true },
   ]);
 });
