@@ -36,9 +36,9 @@ export async function resolveLimits(settings: LimitSettings): Promise<Limits> {
   };
 }
 
-function parseBytes(text: string): number {
+export function parseBytes(text: string, limit = 'memory'): number {
   const [, amount, prefix = '', binary] = /^\s*(\d+(?:\.\d+)?)\s*([KMGT])(i?)B?\s*$/i.exec(text) ?? [];
-  if (!Number(amount)) throw new Error(`The memory limit "${text}" is not an amount with a unit, such as 4GB.`);
+  if (!Number(amount)) throw new Error(`The ${limit} limit "${text}" is not an amount with a unit, such as 4GB.`);
   return Number(amount) * (binary ? 1024 : 1000) ** ('KMGT'.indexOf(prefix.toUpperCase()) + 1);
 }
 

@@ -92,7 +92,8 @@ async function buildModel(
   left: string[],
   request: LoadRequest,
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
-  await dropEarlier(db);
+  await dropModel(db);
+  await db.run('CREATE SCHEMA hpcnb');
   const mappings = await mapInputs(db, inputs, request.folder, request.credentials, left);
   const publish = (name: string, query: string, bindLater = false): Promise<void> =>
     db.run(
@@ -153,14 +154,15 @@ async function buildModel(
   };
 }
 
-async function dropEarlier(db: Runner): Promise<void> {
+/** Drops all that `load` made, whichever database is in use. */
+export async function dropModel(db: Runner): Promise<void> {
   const earlier = await db.rows<{ kind: string; name: string }>(`
-    SELECT 'VIEW' AS kind, view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = current_database()
+    SELECT 'VIEW' AS kind, view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = 'memory'
     UNION ALL
     SELECT 'SCHEMA', schema_name FROM duckdb_schemas()
-    WHERE regexp_full_match(schema_name, 'hpcnb(_input_\\d+)?') AND database_name = current_database()`);
-  const drops = earlier.map(({ kind, name }) => `DROP ${kind} ${identifier(name)} CASCADE;`);
-  await db.run(`${drops.join('')} CREATE SCHEMA hpcnb`);
+    WHERE regexp_full_match(schema_name, 'hpcnb(_input_\\d+)?') AND database_name = 'memory'`);
+  const drops = earlier.map(({ kind, name }) => `DROP ${kind} memory.${identifier(name)} CASCADE`);
+  if (drops.length > 0) await db.run(drops.join(';'));
 }
 
 /** Hands each format all of its inputs. Needs the schema `hpcnb`. */

@@ -14,6 +14,8 @@ export interface Origin {
   shape: string;
   /** Counts the statements that may have changed a table, which a plan would not show. */
   changes: () => number;
+  /** Whether the tables are still those that the query read, where its caller keeps track. */
+  holds: () => boolean;
 }
 
 /** The rows of one view that are at hand. */
@@ -122,7 +124,7 @@ export class ResultTable implements Table {
     return origin.connection.use({ signal }, async (db) => {
       // A statement that fails or is stopped would take the user's transaction with it.
       if (await db.inTransaction()) throw new Error('This needs the query to run again. COMMIT or ROLLBACK first.');
-      if ((await readShape(db, origin.query)) !== origin.shape) {
+      if (!origin.holds() || (await readShape(db, origin.query)) !== origin.shape) {
         throw new Error('The tables behind this result have changed. Run the cell again.');
       }
       return work(db, origin);

@@ -24,6 +24,8 @@ const MOST_EXTRA_MS = 1000;
 export class Results {
   /** Set by a host that can ask. */
   chooseFile: ChooseFile = () => Promise.reject(new Error('Export needs an editor. Use COPY ... TO in SQL.'));
+  /** For the results that follow: whether the tables that they read are unchanged. */
+  holds = (): boolean => true;
   readonly handlers: Handlers<TableApi> = tableHandlers(
     (id) => this.find(id),
     (format) => this.chooseFile(format),
@@ -88,7 +90,7 @@ export class Results {
 
   private async origin(db: Runner, query: string): Promise<Origin> {
     const [plan, shape] = [await readPlan(db, query), await readShape(db, query)];
-    return { connection: this.connection, query, plan, shape, changes: () => this.changes };
+    return { connection: this.connection, query, plan, shape, changes: () => this.changes, holds: this.holds };
   }
 }
 
