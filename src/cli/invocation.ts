@@ -6,6 +6,9 @@ export interface Invocation {
   param?: string[];
   set?: string[];
   html?: string;
+  verify?: boolean;
+  record?: string;
+  'checkpoint-limit'?: string;
   out?: string;
   limits: LimitSettings;
   /** Fires on Ctrl+C. */

@@ -7,6 +7,8 @@ import { UsageError, type Invocation } from './invocation';
 const USAGE = `Join cluster job logs with node telemetry.
 
   hpcnb run NOTEBOOK [--param NAME=VALUE]... [--html FILE]   run every cell
+  hpcnb run NOTEBOOK --verify [--record FILE]                run again, and compare with the record of a run
+  hpcnb clear [NOTEBOOK]                                     remove the checkpoints in its folder
   hpcnb query SQL [PATH...]                                  the last statement's rows, as CSV
   hpcnb integrate PATH... --out DIR                          the join, as sorted Parquet parts
   hpcnb export FORMAT PATH... --out DIR                      as hpc-pack, batsim or spark-profile
@@ -19,12 +21,17 @@ for a synthetic trace.
   --threads N       default: the cores that the process may use, at most 8
   --memory SIZE     such as 4GB; default: half of what the process may use, at most 8GiB
   --scratch DIR     for temporary files; default: the system's temporary folder
+  --record FILE     with run: where to write the record of the run, or with --verify, to read it
+  --checkpoint-limit SIZE   with run: the most that a folder's checkpoints take; default: 10GB
   --help, --version
 `;
 
 const OPTIONS = {
   param: { type: 'string', multiple: true },
   html: { type: 'string' },
+  verify: { type: 'boolean' },
+  record: { type: 'string' },
+  'checkpoint-limit': { type: 'string' },
   out: { type: 'string' },
   set: { type: 'string', multiple: true },
   threads: { type: 'string' },
@@ -41,7 +48,8 @@ interface Command {
 }
 
 const COMMANDS: Record<string, Command> = {
-  run: { options: ['param', 'html', 'set'], load: () => import('./run') },
+  run: { options: ['param', 'html', 'set', 'verify', 'record', 'checkpoint-limit'], load: () => import('./run') },
+  clear: { options: [], load: () => import('./clear') },
   query: { options: ['set'], load: () => import('./query') },
   integrate: { options: ['out', 'set'], load: () => import('./integrate') },
   export: { options: ['out', 'set'], load: () => import('./export') },

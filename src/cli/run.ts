@@ -1,53 +1,138 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { parseBytes } from '../engine/limits';
 import type { ParsedCell } from '../notebook/file/cells';
 import { NotebookSyntaxError, parseNotebook } from '../notebook/file/parse';
-import { htmlReport, type RanCell } from '../notebook/report';
-import { declaredParameters } from '../notebook/steps/steps';
+import type { Visit } from '../notebook/flow/request';
+import { NotebookNote } from '../notebook/kept/notes';
+import { Notebook } from '../notebook/notebook';
+import { declaredParameters, partsOf } from '../notebook/parts';
+import { recordOf, type RunRecord } from '../notebook/provenance/record';
+import type { RanCell } from '../notebook/report';
+import { counted } from '../protocol/counted';
 import { pairs, UsageError, type Invocation } from './invocation';
-import { placed, print, settingsOf, tell, withSession } from './shell';
+import { placed, print, settingsOf, tell, withLazySession } from './shell';
 import { tableText } from './tableText';
 
-export async function main(invocation: Invocation): Promise<void> {
-  const [path, ...extra] = invocation.operands;
-  if (!path || extra.length > 0) throw new UsageError('hpcnb run needs one notebook.');
-  if (invocation.html && resolve(invocation.html) === resolve(path))
-    throw new UsageError('--html would overwrite the notebook.');
-  const cells = await readCells(path);
-  const parameters = pairs('--param', invocation.param);
-  const declared = declaredParameters(cells);
-  const unknown = [...parameters.keys()].find((name) => !declared.includes(name));
-  if (unknown) throw new UsageError(`${path} has no parameter "${unknown}". It has: ${declared.join(', ') || 'none'}.`);
+type RunCell = RanCell & ParsedCell & { id: string };
 
-  const folder = dirname(resolve(path));
-  const settings = settingsOf(invocation, ['load', 'join', 'export']);
-  const ran = cells.map((cell): RanCell & ParsedCell => ({ ...cell, outputs: [] }));
-  let failure: string | undefined;
-  await withSession(invocation, { folder, parameters, settings }, async (session, task) => {
-    for (const cell of ran) {
-      await session
-        .run(cell, task, (output) => cell.outputs.push(output))
-        .catch((error: Error) => {
-          invocation.signal.throwIfAborted();
-          cell.error = error.message;
-          failure = placed(error, path, cell.text, cell.line);
-        });
+export async function main(invocation: Invocation): Promise<void> {
+  const { operands, html, record: recordPath, verify } = invocation;
+  const [path, ...extra] = operands;
+  if (!path || extra.length > 0) throw new UsageError('hpcnb run needs one notebook.');
+  for (const [option, target] of Object.entries({ html, record: recordPath }))
+    if (target && resolve(target) === resolve(path)) throw new UsageError(`--${option} would overwrite the notebook.`);
+  const cells = (await readCells(path)).map((cell, index): RunCell => ({ ...cell, id: String(index), outputs: [] }));
+  const lastRun = new NotebookNote(resolve(path), 'runs');
+  const verifier = verify
+    ? await (await import('./verify')).Verifier.read(path, recordPath ?? lastRun.path)
+    : undefined;
+  const given = {
+    param: [...(verifier?.given.param ?? []), ...(invocation.param ?? [])],
+    set: [...(verifier?.given.set ?? []), ...(invocation.set ?? [])],
+  };
+  const { record, failure } = await runCells(path, cells, { ...invocation, ...given }, (cell, now) =>
+    verifier?.check(cell, now),
+  );
+
+  if (html) {
+    const { htmlReport } = await import('../notebook/report');
+    const viewer = await readFile(join(__dirname, 'report.js'), 'utf8');
+    await writeOut(html, await htmlReport(basename(path), cells, dirname(resolve(path)), viewer, record));
+    tell(`Wrote the report to ${resolve(html)}.`);
+  }
+  if (!verifier) await keepRecord(record, lastRun, recordPath);
+  if (failure) throw new Error(failure);
+  if (verifier) tell(verifier.conclude(record));
+}
+
+async function keepRecord(record: RunRecord, lastRun: NotebookNote, path: string | undefined): Promise<void> {
+  const text = `${JSON.stringify(record, null, 1)}\n`;
+  if (path) await writeOut(path, text);
+  await lastRun.write(text).catch((error: Error) => {
+    if (!path) tell(`This run was not recorded: ${error.message}. --record names another place.`);
+  });
+}
+
+/** Runs and prints each cell, up to the first that fails or that `check` finds fault with. */
+async function runCells(
+  path: string,
+  cells: RunCell[],
+  invocation: Invocation & RunRecord['given'],
+  check: (cell: RunCell, now: RunRecord) => string | undefined,
+): Promise<{ record: RunRecord; failure: string | undefined }> {
+  const { param, set, verify, 'checkpoint-limit': limit } = invocation;
+  const options = {
+    folder: dirname(resolve(path)),
+    parameters: parametersOf(path, cells, param),
+    settings: settingsOf(invocation, ['load', 'join', 'export']),
+  };
+  // A mistake in it is better known before the work than after.
+  if (limit !== undefined) parseBytes(limit, 'checkpoint');
+  // A checkpoint step is how a notebook asks for earlier work to be used.
+  const reuses =
+    !verify &&
+    cells.some((cell) => cell.kind === 'yaml step' && partsOf(cell).some(({ kind }) => kind === 'checkpoint'));
+
+  return withLazySession(invocation, options, async (open, task) => {
+    const notebook = new Notebook({
+      ...options,
+      path: resolve(path),
+      checkpointLimit: () => limit,
+      afresh: verify,
+      cells: () => cells,
+      open,
+    });
+    const record = (upTo = cells.length): RunRecord => recordOf(cells.slice(0, upTo), notebook.shown, { param, set });
+    if (reuses) await notebook.restore();
+    const report = async (cell: RunCell): Promise<void> => {
       for (const output of cell.outputs) {
         if (output.kind === 'note') tell(output.text);
         if (output.kind === 'table') await print(`${basename(path)}:${cell.line}\n${tableText(output)}\n\n`);
-        session.release(output);
+        notebook.release(output);
       }
-      if (failure) break;
-    }
-  });
+    };
+    let failure: string | undefined;
+    const visit: Visit = async (each, work) => {
+      const cell = each as RunCell;
+      cell.outputs = [];
+      await work(task, (output) => cell.outputs.push(output)).catch(async (error: Error) => {
+        invocation.signal.throwIfAborted();
+        cell.error = error.message;
+        failure = placed(error, path, cell.text, cell.line);
+        await report(cell);
+        throw error;
+      });
+    };
 
-  if (invocation.html) {
-    const viewer = await readFile(join(__dirname, 'report.js'), 'utf8');
-    await mkdir(dirname(invocation.html), { recursive: true });
-    await writeFile(invocation.html, await htmlReport(basename(path), ran, folder, viewer));
-    tell(`Wrote the report to ${resolve(invocation.html)}.`);
-  }
-  if (failure) throw new Error(failure);
+    try {
+      for await (const cell of notebook.runAll(reuses ? 'reused' : 'all', visit) as AsyncGenerator<RunCell>) {
+        await report(cell);
+        failure = verify ? check(cell, record(cells.indexOf(cell) + 1)) : undefined;
+        if (failure) break;
+      }
+    } catch (error) {
+      if (!failure) throw error;
+    }
+    const reused = cells.filter(({ id }) => notebook.shown.resultsOf(id).some(({ restored }) => restored)).length;
+    if (reused > 0 && !failure)
+      tell(`Reused what ${counted(reused, 'cell')} showed before, since nothing that they read has changed.`);
+    if (!verify) await notebook.save();
+    return { record: record(), failure };
+  });
+}
+
+function parametersOf(path: string, cells: RunCell[], given: string[]): Map<string, string> {
+  const parameters = pairs('--param', given);
+  const declared = declaredParameters(cells);
+  const unknown = [...parameters.keys()].find((name) => !declared.includes(name));
+  if (unknown) throw new UsageError(`${path} has no parameter "${unknown}". It has: ${declared.join(', ') || 'none'}.`);
+  return parameters;
+}
+
+async function writeOut(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text);
 }
 
 async function readCells(path: string): Promise<ParsedCell[]> {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { PlacedError } from '../engine/errors';
 import type { Runner, Task } from '../engine/runner';
-import { Session, type SessionOptions } from '../notebook/session';
+import type { Session, SessionOptions } from '../notebook/session';
 import { loadNotes } from '../notebook/steps/messages';
 import { joinOptions, loadOptions, OPTIONS, type Settings } from '../notebook/steps/options';
 import { pairs, UsageError, type Invocation } from './invocation';
@@ -20,17 +20,28 @@ export function tell(message: string): void {
   console.error(message);
 }
 
-export async function withSession(
+export function withSession(
   invocation: Invocation,
   options: SessionOptions,
   work: (session: Session, task: Task) => Promise<void>,
 ): Promise<void> {
-  const session = await Session.open({ ...options, limits: invocation.limits });
+  return withLazySession(invocation, options, async (open, task) => work(await open(), task));
+}
+
+/** Opens a session only if `work` asks for one. */
+export async function withLazySession<T>(
+  { limits, signal }: Invocation,
+  options: SessionOptions,
+  work: (open: () => Promise<Session>, task: Task) => Promise<T>,
+): Promise<T> {
+  let session: Session | undefined;
+  const open = async (): Promise<Session> =>
+    (session ??= await (await import('../notebook/session')).Session.open({ ...options, limits }));
   try {
-    await work(session, { signal: invocation.signal, onProgress: (state) => progress.show(state) });
+    return await work(open, { signal, onProgress: (state) => progress.show(state) });
   } finally {
     progress.clear();
-    await session.close();
+    await session?.close();
   }
 }
 

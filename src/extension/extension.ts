@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { explore } from './explorer/commands';
-import { newNotebook, openExample } from './notebook/commands';
+import { clearCheckpoints, newNotebook, openExample } from './notebook/commands';
 import { exportHtml } from './notebook/exportHtml';
 import { Kernel } from './notebook/kernel';
 import { NOTEBOOK_TYPE } from './notebook/languages';
@@ -26,11 +26,17 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand('hpcnb.openExample', (name?: string) => openExample(context.extensionUri, name)),
     // The toolbar passes an object of its own.
     vscode.commands.registerCommand('hpcnb.exportHtml', (path: unknown) =>
-      exportHtml(context.extensionUri, typeof path === 'string' ? path : undefined),
+      exportHtml(context.extensionUri, kernel, typeof path === 'string' ? path : undefined),
     ),
     vscode.commands.registerCommand('hpcnb.explore', () => explore((notebook) => sessions?.has(notebook) ?? false)),
     vscode.commands.registerCommand('hpcnb.setPrometheusCredentials', () => setCredentials(context)),
     vscode.commands.registerCommand('hpcnb.forgetPrometheusCredentials', () => forgetCredentials(context)),
+    vscode.commands.registerCommand('hpcnb.runStale', () =>
+      kernel.runStale(vscode.window.activeNotebookEditor?.notebook),
+    ),
+    vscode.commands.registerCommand('hpcnb.clearCheckpoints', () =>
+      clearCheckpoints(vscode.window.activeNotebookEditor?.notebook),
+    ),
     vscode.commands.registerCommand('hpcnb.restart', () =>
       kernel.restart(vscode.window.activeNotebookEditor?.notebook),
     ),

@@ -5,6 +5,7 @@ import { ROLE_NAMES } from '../traces/roles';
 
 const LEADING_COMMENTS = /^(?:\s*(?:--|#).*)*/;
 const NEEDS = /(?:--|#)[ \t]*needs:[ \t]*(.*?)[ \t]*(?:\((.+)\))?[ \t]*$/gm;
+const NEED = /^(?:role\s+(\w+)|(\w+)(?:\.(\w+))?)$/;
 
 /**
  * What a cell lacks, as a sentence, by the comments at its top:
@@ -14,7 +15,7 @@ const NEEDS = /(?:--|#)[ \t]*needs:[ \t]*(.*?)[ \t]*(?:\((.+)\))?[ \t]*$/gm;
  * Lines are checked in order up to the first that is not met, so a line can guard the tables that later ones name.
  */
 export async function unmetNeed(db: Runner, text: string): Promise<string | undefined> {
-  for (const { 0: line, 1: list = '', 2: words, index } of (LEADING_COMMENTS.exec(text)?.[0] ?? '').matchAll(NEEDS)) {
+  for (const { 0: line, 1: list = '', 2: words, index } of needLines(text)) {
     const lacking = await lackingOf(db, list.split(/\s*,\s*/)).catch((error: unknown) => {
       if (!(error instanceof PlacedError)) throw error;
       const advice = error instanceof SqlError ? '\nRun the cells above first.' : '';
@@ -25,11 +26,22 @@ export async function unmetNeed(db: Runner, text: string): Promise<string | unde
   return undefined;
 }
 
+export function needLines(text: string): RegExpExecArray[] {
+  return [...(LEADING_COMMENTS.exec(text)?.[0] ?? '').matchAll(NEEDS)];
+}
+
+/** The tables that are looked at to check a cell's needs. */
+export function neededTables(text: string): string[] {
+  return needLines(text)
+    .flatMap(([, list = '']) => list.split(/\s*,\s*/))
+    .map((need) => (NEED.exec(need)?.[2] ?? 'metrics').toLowerCase());
+}
+
 async function lackingOf(db: Runner, needs: string[]): Promise<string[]> {
   const roles: string[] = [];
   const others: string[] = [];
   for (const need of needs) {
-    const [, role, table, column] = /^(?:role\s+(\w+)|(\w+)(?:\.(\w+))?)$/.exec(need) ?? [];
+    const [, role, table, column] = NEED.exec(need) ?? [];
     if (role) {
       if (!(await hasRole(db, role))) roles.push(role);
     } else if (!table) {

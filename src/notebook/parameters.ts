@@ -3,7 +3,32 @@ import { identifier, literal } from '../engine/sql';
 import { isMap, OptionError } from './steps/options';
 
 type Scalar = string | number | boolean | null;
-type Value = Scalar | Scalar[];
+export type Value = Scalar | Scalar[];
+
+const asNumber = (test: (number: number) => boolean) => (text: string) =>
+  text.trim() && test(Number(text)) ? Number(text) : undefined;
+
+/** JavaScript would read 30 February as 2 March. */
+const asTime = (pattern: RegExp) => (text: string) =>
+  pattern.test(text) && new Date(text.slice(0, 10)).toJSON()?.startsWith(text.slice(0, 10)) ? text : undefined;
+
+/** `read` gives nothing for text that is not of the type. */
+const TYPES = {
+  text: { sql: 'VARCHAR', words: 'text', read: (text: string) => text },
+  integer: { sql: 'BIGINT', words: 'a whole number', read: asNumber(Number.isSafeInteger) },
+  number: { sql: 'DOUBLE', words: 'a number', read: asNumber(Number.isFinite) },
+  boolean: {
+    sql: 'BOOLEAN',
+    words: 'true or false',
+    read: (text: string) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
+  },
+  date: { sql: 'DATE', words: 'a date such as 2022-07-01', read: asTime(/^\d{4}-\d\d-\d\d$/) },
+  timestamp: {
+    sql: 'TIMESTAMP',
+    words: 'a time such as 2022-07-01 13:30',
+    read: asTime(/^\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?)?$/),
+  },
+};
 
 /** A notebook's parameters. SQL reads one as `$name`, and so does a step. */
 export class Parameters {
@@ -17,16 +42,27 @@ export class Parameters {
   async declare(db: Runner, declared: unknown): Promise<void> {
     if (!isMap(declared))
       throw new OptionError(['params'], 'params must list names and values, as in "params: {node: r10n1}".');
-    for (const [name, given] of Object.entries(declared)) {
-      const at = ['params', name];
-      if (!/^[a-z_]\w*$/i.test(name))
-        throw new OptionError(at, `"${name}" is not a name. Use letters, digits and underscores.`);
-      if (!isValue(given)) throw new OptionError(at, `${name} must be text, a number, true, false or a list of those.`);
-      const override = this.overrides.get(name);
-      const value = override === undefined ? given : convert(name, override, given);
-      await db.define(`SET VARIABLE ${identifier(name)} = ${toSql(value)}`);
-      this.values.set(name, value);
-    }
+    for (const [name, given] of Object.entries(declared))
+      await db.define(`SET VARIABLE ${identifier(name)} = ${this.set(name, given).sql}`);
+  }
+
+  /** Takes a parameter as the notebook gives it: a value, or a map of its type and default. */
+  set(name: string, given: unknown): { value: Value; sql: string } {
+    const at = ['params', name];
+    if (!/^[a-z_]\w*$/i.test(name))
+      throw new OptionError(at, `"${name}" is not a name. Use letters, digits and underscores.`);
+    const { type, default: usual = null, ...others } = isMap(given) ? given : { default: given };
+    const [stray] = Object.keys(others);
+    if (stray) throw new OptionError([...at, stray], `There is no option "${stray}". The options are: type, default.`);
+    if (!isValue(usual)) throw new OptionError(at, `${name} must be text, a number, true, false or a list of those.`);
+    const override = this.overrides.get(name);
+    const { value, sql } = type === undefined ? untyped(name, usual, override) : typed(name, type, usual, override);
+    this.values.set(name, value);
+    return { value, sql };
+  }
+
+  forget(name: string): void {
+    this.values.delete(name);
   }
 
   /** Options with each `$name` value, and each `${name}` within text, replaced by the parameter. */
@@ -41,7 +77,7 @@ export class Parameters {
     const lookUp = (name: string): Value => {
       const value = this.values.get(name);
       if (value === undefined)
-        throw new OptionError(at, `There is no parameter ${name}. Give it in a params step, and run that first.`);
+        throw new OptionError(at, `There is no parameter ${name}. Give it in a params step above.`);
       return value;
     };
     const [, whole] = /^\$(\w+)$/.exec(options) ?? [];
@@ -54,17 +90,43 @@ function isValue(value: unknown): value is Value {
 }
 
 /** Text from the command line takes the type of the value that it replaces. */
-function convert(name: string, text: string, like: Value | undefined): Value {
-  if (Array.isArray(like)) return text.split(',').map((item) => convert(name, item, like[0]) as Scalar);
-  if (typeof like === 'number') {
-    if (text.trim() && Number.isFinite(Number(text))) return Number(text);
-    throw new Error(`The parameter ${name} is a number, and "${text}" is not one.`);
+function untyped(name: string, usual: Value, override: string | undefined): { value: Value; sql: string } {
+  const [like] = [usual].flat();
+  const type = typeof like === 'number' ? 'number' : typeof like === 'boolean' ? 'boolean' : 'text';
+  const value = override === undefined ? usual : convert(name, type, Array.isArray(usual) ? items(override) : override);
+  return { value, sql: toSql(value) };
+}
+
+function typed(
+  name: string,
+  declared: unknown,
+  usual: Value,
+  override: string | undefined,
+): { value: Value; sql: string } {
+  const [, list, word = ''] = /^(list of )?(\w+)$/.exec(typeof declared === 'string' ? declared : '') ?? [];
+  if (!Object.hasOwn(TYPES, word)) {
+    const words = Object.keys(TYPES).join(', ');
+    throw new OptionError(['params', name, 'type'], `type must be one of ${words}, or such as "list of text".`);
   }
-  if (typeof like === 'boolean') {
-    if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
-    throw new Error(`The parameter ${name} is true or false, not "${text}".`);
-  }
-  return text;
+  const type = word as keyof typeof TYPES;
+  if (!list && Array.isArray(usual))
+    throw new OptionError(['params', name], `${name} has a list as its default. Give it "type: list of ${type}".`);
+  const given =
+    override === undefined ? (list && usual !== null ? [usual].flat() : usual) : list ? items(override) : override;
+  const value = convert(name, type, given);
+  return { value, sql: `CAST(${toSql(value)} AS ${TYPES[type].sql}${list ? '[]' : ''})` };
+}
+
+function items(text: string): string[] {
+  return text ? text.split(',') : [];
+}
+
+function convert(name: string, type: keyof typeof TYPES, given: Value): Value {
+  if (Array.isArray(given)) return given.map((item) => convert(name, type, item) as Scalar);
+  const { words, read } = TYPES[type];
+  const value = given === null ? null : read(String(given));
+  if (value !== undefined) return value;
+  throw new OptionError(['params', name], `The parameter ${name} is ${words}, and "${given}" is not one.`);
 }
 
 function toSql(value: Value): string {

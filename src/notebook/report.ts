@@ -3,10 +3,13 @@ import { readFile } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import type { Output } from '../protocol/outputs';
 import type { Cell } from './file/cells';
+import { RECORD_TAG, type RunRecord } from './provenance/record';
 
 export interface RanCell extends Cell {
   outputs: Output[];
   error?: string | undefined;
+  /** Why its outputs may not follow from the cells above. */
+  warning?: string | undefined;
 }
 
 const IMAGE_TYPES: Record<string, string> = {
@@ -23,7 +26,13 @@ const markdown = new MarkdownIt({ html: false });
 const escape = (text: string): string => markdown.utils.escapeHtml(text);
 
 /** A notebook and its outputs as one HTML file that needs no network. `viewer` is the script that draws outputs. */
-export async function htmlReport(title: string, cells: RanCell[], folder: string, viewer: string): Promise<string> {
+export async function htmlReport(
+  title: string,
+  cells: RanCell[],
+  folder: string,
+  viewer: string,
+  record: RunRecord,
+): Promise<string> {
   const sections = await Promise.all(
     cells.map(async (cell) => (cell.kind === 'markdown' ? prose(cell.text, folder) : code(cell))),
   );
@@ -37,7 +46,9 @@ export async function htmlReport(title: string, cells: RanCell[], folder: string
 <title>${escape(title)}</title>
 <main>
 ${sections.join('\n')}
+${provenance(record)}
 </main>
+${RECORD_TAG}${JSON.stringify(record).replaceAll('<', '\\u003c')}</script>
 <script>${script}</script>
 </html>
 `;
@@ -54,11 +65,42 @@ async function prose(text: string, folder: string): Promise<string> {
   return markdown.renderer.render(tokens, markdown.options, {});
 }
 
-function code({ kind, text, outputs, error }: RanCell): string {
+function code({ kind, text, outputs, error, warning }: RanCell): string {
   const source = `<pre class="source">${escape(text)}</pre>`;
   return [
     kind.endsWith('chart') ? `<details><summary>Chart specification</summary>${source}</details>` : source,
+    warning === undefined ? '' : `<p class="warning">${escape(warning)}</p>`,
     ...outputs.map((output) => `<div data-output="${escape(JSON.stringify(output))}"></div>`),
     error === undefined ? '' : `<pre class="error">${escape(error)}</pre>`,
+  ].join('\n');
+}
+
+function provenance({ time, versions, given, parameters, inputs, cells }: RunRecord): string {
+  const table = (header: string[], rows: (string | number | undefined)[][]): string => {
+    const line = (tag: string, texts: (string | number | undefined)[]): string =>
+      `<tr>${texts.map((text) => `<${tag}>${escape(String(text ?? ''))}</${tag}>`).join('')}</tr>`;
+    return rows.length > 0 ? `<table>${line('th', header)}${rows.map((row) => line('td', row)).join('')}</table>` : '';
+  };
+  const settings = [
+    ...Object.entries(parameters).map(([name, value]) => [name, JSON.stringify(value)]),
+    ...given.set.map((each) => ['--set', each]),
+  ];
+  return [
+    '<details class="provenance"><summary>Provenance</summary>',
+    `<p>Written at ${time}, with ${escape(
+      Object.entries(versions)
+        .map((entry) => entry.join(' '))
+        .join(', '),
+    )}.</p>`,
+    table(['Parameter', 'Value'], settings),
+    table(
+      ['Input', 'Bytes', 'Fingerprint'],
+      inputs.map(({ path, bytes, fingerprint }) => [path, bytes, fingerprint]),
+    ),
+    table(
+      ['Cell', 'Digests of its outputs'],
+      cells.map(({ outputs }, index) => [index + 1, outputs.map(({ hash }) => hash.slice(0, 12)).join(' ')]),
+    ),
+    '</details>',
   ].join('\n');
 }

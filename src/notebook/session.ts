@@ -16,8 +16,9 @@ import { Explorers, type InsertCells } from './explorers';
 import type { Cell } from './file/cells';
 import { unmetNeed } from './needs';
 import { Parameters } from './parameters';
+import type { Part, Step } from './parts';
 import { anchorPaths, pathMacros } from './sql/paths';
-import { eachStatement } from './sql/run';
+import { runStatement } from './sql/run';
 import type { Settings } from './steps/options';
 import { Workspace } from './workspace';
 
@@ -42,9 +43,10 @@ export class Session {
   readonly handlers: Handlers<OutputApi>;
   private readonly folder: string;
   private readonly settings: Settings | undefined;
-  private readonly parameters: Parameters;
-  private readonly results: Results;
+  readonly parameters: Parameters;
+  readonly results: Results;
   private readonly charts: Charts;
+  private readonly chartHolds = new Map<string, () => boolean>();
   private readonly explorers: Explorers;
 
   private constructor(
@@ -64,7 +66,16 @@ export class Session {
       saveFile: dialogs?.saveFile,
     });
     this.explorers = new Explorers(connection, this.workspace, insertCells);
-    this.handlers = { ...this.results.handlers, ...this.charts.handlers, ...this.explorers.handlers };
+    this.handlers = {
+      ...this.results.handlers,
+      ...this.charts.handlers,
+      ...this.explorers.handlers,
+      chartZoom: async (request, signal) => {
+        if (this.chartHolds.get(request.id)?.() === false)
+          throw new Error('The tables behind this chart have changed. Run the cell again.');
+        return this.charts.handlers.chartZoom(request, signal);
+      },
+    };
   }
 
   static async open(options: SessionOptions): Promise<Session> {
@@ -79,28 +90,39 @@ export class Session {
     return new Session(connection, options);
   }
 
-  /** Runs a cell, handing over each output as it is ready. A failure with a place in the cell is a PlacedError. */
-  run({ kind, text }: Cell, task: Task, show: (output: Output) => void): Promise<void> {
-    return this.connection.use(task, async (db) => {
-      if (kind === 'markdown') return;
-      const unmet = await unmetNeed(db, text);
-      if (unmet) return show({ kind: 'note', text: unmet });
-      switch (kind) {
-        case 'sql cell':
-          return eachStatement(text, this.folder, (sql) => this.showQuery(db, sql, show));
-        case 'yaml step':
-          return this.runSteps(db, text, show);
-        case 'yaml chart':
-        case 'json chart':
-          return this.runChart(db, text, show);
-      }
+  /** Runs a cell on whatever the session holds, with no thought for other cells. A `Notebook` has that. */
+  async run(cell: Cell, task: Task, show: (output: Output) => void): Promise<void> {
+    const { partsOf, sqlLast } = await import('./parts');
+    const outputs = sqlLast(show);
+    await this.connection.use(task, async (db) => {
+      for (const part of partsOf(cell)) if (!(await this.perform(db, cell, part, outputs.show))) return;
     });
+    outputs.end();
+  }
+
+  /**
+   * Runs a part of a cell, handing over each output as it is ready, and says whether the cell is to go on. A failure
+   * with a place in the cell is a PlacedError.
+   */
+  async perform(db: Runner, { text }: Cell, part: Part, show: (output: Output) => void): Promise<boolean> {
+    if (part.kind === 'needs') {
+      const unmet = await unmetNeed(db, text);
+      if (unmet) show({ kind: 'note', text: unmet });
+      return !unmet;
+    }
+    if (part.kind === 'statement')
+      await runStatement(part.statement, this.folder, (sql) => this.showQuery(db, sql, show));
+    if (part.kind === 'step') await this.runStep(db, text, part, show);
+    if (part.kind === 'chart') await this.runChart(db, text, show);
+    return true;
   }
 
   /** Frees what an output that is no longer shown kept for paging or zooming. */
   release(output: Output): void {
     if (output.kind === 'table') this.results.release(output.id);
-    if (output.kind === 'chart') this.charts.release(output.id);
+    if (output.kind !== 'chart') return;
+    this.charts.release(output.id);
+    this.chartHolds.delete(output.id);
   }
 
   close(): Promise<void> {
@@ -112,14 +134,15 @@ export class Session {
     if (output) show(output);
   }
 
-  private async runSteps(outer: Runner, text: string, show: (output: Output) => void): Promise<void> {
-    const { runSteps } = await import('./steps/steps');
+  private async runStep(outer: Runner, text: string, step: Step, show: (output: Output) => void): Promise<void> {
+    const { runStep } = await import('./steps/steps');
     const statements: string[] = [];
     const db = new Runner(this.connection, { ...outer.task, onSql: (sql) => statements.push(`${sql};`) });
     const { parameters, workspace, explorers, settings } = this;
-    await runSteps(
+    await runStep(
       { db, parameters, workspace, explorers, settings, show, showQuery: (sql) => this.showQuery(db, sql, show) },
       text,
+      step,
     );
     if (statements.length > 0) show({ kind: 'sql', text: statements.join('\n\n') });
   }
@@ -129,7 +152,9 @@ export class Session {
     const { value } = parseYaml(text);
     if (value === null) return;
     try {
-      show(await this.charts.prepare(db, value));
+      const output = await this.charts.prepare(db, value);
+      this.chartHolds.set(output.id, this.results.holds);
+      show(output);
     } catch (error) {
       // Such a place is in SQL that the chart wrote, not in the cell.
       throw error instanceof SqlError ? new Error(error.message, { cause: error }) : error;

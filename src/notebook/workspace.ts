@@ -1,6 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { resolve, sep } from 'node:path';
+import { sep } from 'node:path';
 import { version } from '../../package.json';
 import { clockWarnings } from '../analysis/checks/clockOffset';
 import { heldSamples } from '../analysis/energy/held';
@@ -10,12 +9,13 @@ import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
 import type { Runner } from '../engine/runner';
 import { hpcPackTables } from '../traces/hpcPack/tables';
-import { loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../traces/load';
+import { dropModel, loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../traces/load';
 import { schedulingTables } from '../traces/monitors/tables';
 import type { CredentialStore } from '../traces/prometheus/credentials';
 import { isUrl, serverAddress } from '../traces/prometheus/options';
 import { ownFormat } from '../traces/schema/format';
 import { demoFolder } from './demo';
+import { resolveFrom } from './sql/paths';
 import type { ExportOptions, LoadStep } from './steps/options';
 
 interface Loaded {
@@ -31,7 +31,7 @@ export class Workspace {
 
   constructor(
     /** Where relative paths start. */
-    private readonly folder: string,
+    readonly folder: string,
     private readonly credentials?: CredentialStore,
   ) {}
 
@@ -119,7 +119,7 @@ export class Workspace {
   }
 
   private resolve(path: string): string {
-    return resolve(this.folder, path.replace(/^~(?=$|[/\\])/, homedir));
+    return resolveFrom(this.folder, path);
   }
 
   require(step: string): Loaded {
@@ -127,7 +127,19 @@ export class Workspace {
     return this.loaded;
   }
 
+  async unload(db: Runner): Promise<void> {
+    this.loaded = undefined;
+    db.connection.deferred.replace({});
+    db.database.onDemand.replace([]);
+    await dropModel(db);
+  }
+
   private async replace(db: Runner, make: () => Promise<Loaded>): Promise<Loaded> {
+    const { place } = await db.row<{ place: string }>(`SELECT current_database() || '.' || current_schema() AS place`);
+    if (place !== 'memory.main')
+      throw new Error(
+        `The model belongs in the database memory, and ${place} is in use. Put USE memory before this step.`,
+      );
     const { deferred } = db.connection;
     this.loaded = await deferred
       .bypass(() => db.transaction(make))

@@ -17,7 +17,8 @@ export const activate: ActivationFunction = (context) => {
   return {
     renderOutputItem(item, element) {
       dispose(item.id);
-      mounted.set(item.id, mountOutput(element, item.json() as Output, context.postMessage && client.ask));
+      const isLive = context.postMessage && !(item.metadata as { restored?: boolean } | undefined)?.restored;
+      mounted.set(item.id, mountOutput(element, item.json() as Output, isLive ? client.ask : undefined));
     },
     disposeOutputItem: dispose,
   };

@@ -56,6 +56,7 @@ suite('Export Notebook as HTML', () => {
     assert.match(body, /<h1>A &lt;b&gt;report/);
     assert.match(body, /<pre class="error">[^<]*misspelt/);
     assert.match(body, /never_run/);
+    assert.match(body, /<summary>Provenance/);
     assert.match(script, /data-output/);
   });
 

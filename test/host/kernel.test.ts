@@ -71,7 +71,10 @@ suite('The kernel', () => {
     await vscode.commands.executeCommand('hpcnb.restart');
     await until(() => notebook.cellAt(1).outputs.length === 0, 'the outputs go');
     await run(notebook, 1);
-    assert.match(errorOf(notebook.cellAt(1)), NO_TABLE);
+    assert.deepEqual(
+      notebook.getCells().map(({ executionSummary }) => executionSummary.executionOrder),
+      [1, 2],
+    );
   });
 
   test('gives each notebook a session of its own', async () => {
@@ -93,8 +96,8 @@ suite('The kernel', () => {
     await until(() => !existsSync(scratch), 'its scratch folder goes');
 
     const reopened = await show(notebook.uri);
-    await run(reopened, 2);
-    assert.match(errorOf(reopened.cellAt(2)), NO_TABLE);
+    await run(reopened, 1, 2);
+    assert.notEqual(dirname(tablesOf(reopened.cellAt(1)).flat(2)[0]), scratch);
   });
 
   test('loads a plain table beside the notebook as samples, with no option', async () => {

@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { Cell } from '../../notebook/file/cells';
 import { chooseSavePath } from '../dialogs';
 import { NOTEBOOK_TYPE, toCellData } from './languages';
+import { folderOf } from './sessions';
 
 const STARTER: Cell[] = [
   {
@@ -17,6 +18,12 @@ const STARTER: Cell[] = [
 
 export async function newNotebook(): Promise<void> {
   await showUntitled(STARTER);
+}
+
+export async function clearCheckpoints(notebook: vscode.NotebookDocument | undefined): Promise<void> {
+  if (notebook?.notebookType !== NOTEBOOK_TYPE) return;
+  await (await import('../../notebook/kept/shelf')).clearKept(folderOf(notebook));
+  void vscode.window.showInformationMessage(`Cleared the checkpoints of the notebooks in ${folderOf(notebook)}.`);
 }
 
 export async function showUntitled(cells: Cell[]): Promise<vscode.NotebookDocument> {

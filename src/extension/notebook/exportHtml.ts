@@ -4,13 +4,16 @@ import * as vscode from 'vscode';
 import type { RanCell } from '../../notebook/report';
 import { OUTPUT_MIME, type Output } from '../../protocol/outputs';
 import { chooseSavePath } from '../dialogs';
+import { cellsOf, idOf } from './flows';
+import type { Kernel } from './kernel';
 import { NOTEBOOK_TYPE, toCell } from './languages';
 import { folderOf } from './sessions';
+import { isStale, MARKS } from './standings';
 
 const ERROR_MIME = 'application/vnd.code.notebook.error';
 
 /** Writes the active notebook, with the outputs that it shows, as one HTML file. Nothing is run. */
-export async function exportHtml(extension: vscode.Uri, target?: string): Promise<void> {
+export async function exportHtml(extension: vscode.Uri, { flows, standings }: Kernel, target?: string): Promise<void> {
   const notebook = vscode.window.activeNotebookEditor?.notebook;
   if (notebook?.notebookType !== NOTEBOOK_TYPE) throw new Error('Open an hpcnb notebook to export it.');
   const [folder, name] = [folderOf(notebook), basename(notebook.uri.path)];
@@ -18,9 +21,19 @@ export async function exportHtml(extension: vscode.Uri, target?: string): Promis
   if (!path) return;
   if (path === notebook.uri.fsPath) throw new Error('That would overwrite the notebook. Choose another name.');
 
-  const { htmlReport } = await import('../../notebook/report');
+  const [{ htmlReport }, { recordOf }] = await Promise.all([
+    import('../../notebook/report'),
+    import('../../notebook/provenance/record'),
+  ]);
+  const record = recordOf(cellsOf(notebook), (await flows.of(notebook)).shown, { param: [], set: [] });
+  const known = await standings.of(notebook);
+  const cells = notebook.getCells().map((cell) => {
+    const standing = known.get(idOf(cell));
+    const mark = standing && isStale(standing) ? MARKS[standing] : undefined;
+    return { ...asShown(cell), warning: mark && `${mark.label}. ${mark.words}` };
+  });
   const viewer = await readFile(join(extension.fsPath, 'dist', 'report.js'), 'utf8');
-  await writeFile(path, await htmlReport(name, notebook.getCells().map(asShown), folder, viewer));
+  await writeFile(path, await htmlReport(name, cells, folder, viewer, record));
   void vscode.window.showInformationMessage(`Wrote the report to ${path}.`);
 }
 

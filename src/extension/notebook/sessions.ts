@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { Session } from '../../notebook/session';
 import { Server, type Handlers, type Message } from '../../protocol/channel';
-import type { Output, OutputApi } from '../../protocol/outputs';
+import type { OutputApi } from '../../protocol/outputs';
 import type { CredentialStore } from '../../traces/prometheus/credentials';
 import { chooseExportPath, saveBytes } from '../dialogs';
 import { insertBelowOutput } from '../explorer/cells';
@@ -11,8 +11,6 @@ import { limitSettings } from '../settings';
 
 interface Entry {
   session: Promise<Session>;
-  /** The outputs that the session may be keeping rows for, by id. */
-  kept: Map<string, Output>;
   servers: WeakMap<vscode.NotebookEditor, Server<OutputApi>>;
 }
 
@@ -23,7 +21,6 @@ export class Sessions {
   private readonly subscriptions = [
     this.messaging.onDidReceiveMessage(({ editor, message }) => this.answer(editor, message as Message)),
     vscode.workspace.onDidCloseNotebookDocument((notebook) => this.close(notebook)),
-    vscode.workspace.onDidChangeNotebookDocument(({ notebook }) => this.releaseUnshown(notebook)),
   ];
 
   constructor(private readonly credentials: CredentialStore) {}
@@ -31,7 +28,7 @@ export class Sessions {
   open(notebook: vscode.NotebookDocument): Promise<Session> {
     let entry = this.entries.get(notebook);
     if (!entry) {
-      entry = { session: start(notebook, this.credentials), kept: new Map(), servers: new WeakMap() };
+      entry = { session: start(notebook, this.credentials), servers: new WeakMap() };
       this.entries.set(notebook, entry);
       // The next run tries again, perhaps with mended settings.
       entry.session.catch(() => this.entries.delete(notebook));
@@ -43,11 +40,6 @@ export class Sessions {
     return this.entries.has(notebook);
   }
 
-  /** Keeps what an output needs for paging, for as long as some cell shows it. */
-  keep(notebook: vscode.NotebookDocument, output: Output): void {
-    if ('id' in output) this.entries.get(notebook)?.kept.set(output.id, output);
-  }
-
   async close(notebook: vscode.NotebookDocument): Promise<void> {
     const entry = this.entries.get(notebook);
     this.entries.delete(notebook);
@@ -57,19 +49,6 @@ export class Sessions {
   async dispose(): Promise<void> {
     vscode.Disposable.from(...this.subscriptions).dispose();
     await Promise.all([...this.entries.keys()].map((notebook) => this.close(notebook)));
-  }
-
-  private async releaseUnshown(notebook: vscode.NotebookDocument): Promise<void> {
-    const entry = this.entries.get(notebook);
-    if (!entry) return;
-    const shown = new Set(
-      notebook.getCells().flatMap(({ outputs }) => outputs.map(({ metadata }) => metadata?.hpcnb as unknown)),
-    );
-    for (const [id, output] of entry.kept) {
-      if (shown.has(id)) continue;
-      entry.kept.delete(id);
-      (await entry.session).release(output);
-    }
   }
 
   private async answer(editor: vscode.NotebookEditor, message: Message): Promise<void> {

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { resolve, sep } from 'node:path';
 import type { Span } from '../../engine/errors';
 import { literal } from '../../engine/sql';
@@ -10,7 +11,11 @@ import { splitStatements, type Token } from '../../engine/statements';
 
 /** Paths that do not depend on a working directory: absolute, from home, or with a drive or scheme. */
 const ANCHORED = String.raw`^([/\\~:]|[A-Za-z][\w+.-]*:|$)`;
-const READERS = /^(read_(csv|json|ndjson|parquet|text|blob|duckdb)\w*|parquet_\w+|glob)$/i;
+export const READERS = /^(read_(csv|json|ndjson|parquet|text|blob|duckdb)\w*|parquet_\w+|glob)$/i;
+
+export function resolveFrom(folder: string, path: string): string {
+  return resolve(folder, path.replace(/^~(?=$|[/\\])/, homedir));
+}
 
 /** SQL that defines the macros which `anchorPaths` calls for a path that is computed. */
 export function pathMacros(folder: string): string {
@@ -111,7 +116,7 @@ function findEdits(tokens: Token[], folder: string): Edit[] {
 }
 
 /** The index of the last token of the argument that starts at `from`. */
-function endOfArgument(tokens: Token[], from: number): number {
+export function endOfArgument(tokens: Token[], from: number): number {
   let depth = 0;
   for (let index = from; index < tokens.length; index++) {
     const text = tokens[index]?.text ?? '';

@@ -1,5 +1,5 @@
 import { PlacedError, SqlError } from '../../engine/errors';
-import { splitStatements } from '../../engine/statements';
+import { splitStatements, type Statement } from '../../engine/statements';
 import { anchorPaths } from './paths';
 
 /** Runs each statement of a text in turn. An error comes out with its place in that text. */
@@ -9,17 +9,24 @@ export async function eachStatement(
   run: (sql: string, isLast: boolean) => Promise<void>,
 ): Promise<void> {
   const statements = splitStatements(text);
-  for (const [index, statement] of statements.entries()) {
-    const anchored = anchorPaths(statement.text, folder);
-    try {
-      await run(anchored.sql, index === statements.length - 1);
-    } catch (error) {
-      if (!(error instanceof SqlError)) throw error;
-      const { length } = statement.text;
-      const { start, end } = error.span ? anchored.original(error.span) : { start: 0, end: length };
-      const span = { start: statement.start + Math.min(start, length), end: statement.start + Math.min(end, length) };
-      throw new PlacedError(error.message + advice(error), span);
-    }
+  for (const [index, statement] of statements.entries())
+    await runStatement(statement, folder, (sql) => run(sql, index === statements.length - 1));
+}
+
+export async function runStatement(
+  statement: Statement,
+  folder: string,
+  run: (sql: string) => Promise<void>,
+): Promise<void> {
+  const anchored = anchorPaths(statement.text, folder);
+  try {
+    await run(anchored.sql);
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    const { length } = statement.text;
+    const { start, end } = error.span ? anchored.original(error.span) : { start: 0, end: length };
+    const span = { start: statement.start + Math.min(start, length), end: statement.start + Math.min(end, length) };
+    throw new PlacedError(error.message + advice(error), span);
   }
 }
 
@@ -29,6 +36,6 @@ function advice({ kind, message }: SqlError): string {
   if (kind === 'Catalog' && needsLoad.test(message)) return '\nThis table comes from a load step. Run one first.';
   if (/schema (with name )?"?hpcnb"? does not exist/i.test(message))
     return '\nThe model is in the database memory. Run USE memory, and write to another by its name, as in my.results.';
-  if (message.startsWith('Values were not provided')) return '\nGive it in a params step, and run that first.';
+  if (message.startsWith('Values were not provided')) return '\nGive it in a params step above.';
   return '';
 }

@@ -3,10 +3,11 @@ import { PlacedError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
 import type { Explorers } from '../explorers';
-import type { Cell } from '../file/cells';
 import type { Parameters } from '../parameters';
+import type { Step } from '../parts';
 import type { Workspace } from '../workspace';
 import { parseYaml } from '../yaml';
+import { checkAssertions } from './assert';
 import { exportNote, loadNotes } from './messages';
 import { exploreOptions, exportOptions, isMap, joinOptions, loadOptions, OptionError, type Settings } from './options';
 
@@ -19,6 +20,9 @@ export interface StepContext {
   show(output: Output): void;
   showQuery(sql: string): Promise<void>;
 }
+
+/** Steps whose options take no `$name`. An assertion is SQL, which reads parameters as values. */
+const AS_WRITTEN = ['params', 'checkpoint', 'assert'];
 
 const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<void>> = {
   params: ({ db, parameters }, value) => parameters.declare(db, value),
@@ -38,6 +42,15 @@ const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<vo
     await context.showQuery('FROM join_report');
   },
 
+  // One that names tables is a part of its own kind.
+  checkpoint() {
+    throw new OptionError(['checkpoint'], 'checkpoint needs the names of tables, as in "checkpoint: job_summary".');
+  },
+
+  async assert(context, value) {
+    context.show(await checkAssertions(context.db, value, context.workspace.folder));
+  },
+
   async explore(context, value) {
     const output = await context.explorers.open(context.db, exploreOptions(value)).catch((error: unknown) => {
       throw error instanceof ExploreOptionError ? new OptionError(['explore', error.option], error.message) : error;
@@ -53,37 +66,23 @@ const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<vo
   },
 };
 
-/** Runs the steps of a cell in the order written. */
-export async function runSteps(context: StepContext, text: string): Promise<void> {
+/** Runs one step of the cell with this text. A cell that names an unknown step runs none. */
+export async function runStep(context: StepContext, text: string, { name, value }: Step): Promise<void> {
   const yaml = parseYaml(text);
-  if (yaml.value === null) return;
   try {
-    const steps = Object.entries(isMap(yaml.value) ? yaml.value : { [text.trim()]: null }).map(([name, value]) => {
-      const step = Object.hasOwn(STEPS, name) && STEPS[name];
-      if (step) return { name, step, value };
+    const unknown = Object.keys(isMap(yaml.value) ? yaml.value : { [name]: null }).find(
+      (each) => !Object.hasOwn(STEPS, each),
+    );
+    if (unknown !== undefined) {
       throw new OptionError(
-        [name],
-        `There is no step "${name}". The steps are: ${Object.keys(STEPS).join(', ')}. A step's options go under it, indented.`,
+        [unknown],
+        `There is no step "${unknown}". The steps are: ${Object.keys(STEPS).join(', ')}. A step's options go under it, indented.`,
       );
-    });
-    for (const { name, step, value } of steps) {
-      await step(context, name === 'params' ? value : context.parameters.substitute(value, [name]));
     }
+    await STEPS[name]?.(context, AS_WRITTEN.includes(name) ? value : context.parameters.substitute(value, [name]));
   } catch (error) {
     if (error instanceof OptionError) throw new PlacedError(error.message, yaml.place(error.path));
     // Such a place is in SQL that the step wrote, not in the cell.
     throw error instanceof PlacedError ? new Error(error.message, { cause: error }) : error;
   }
-}
-
-/** The names in the `params` steps of some cells. A cell that does not parse says so when it runs. */
-export function declaredParameters(cells: Cell[]): string[] {
-  return cells.flatMap(({ kind, text }) => {
-    try {
-      const value = kind === 'yaml step' && parseYaml(text).value;
-      return isMap(value) && isMap(value.params) ? Object.keys(value.params) : [];
-    } catch {
-      return [];
-    }
-  });
 }

@@ -64,7 +64,7 @@ test('run takes parameters, works beside the notebook, and leaves it as it was',
     status: 0,
     stdout: expect.stringContaining('42'),
   });
-  expect(readdirSync(join(folder, 'sub'))).toEqual(['n.hpcnb', 'x.csv']);
+  expect(readdirSync(join(folder, 'sub'))).toEqual(['.hpcnb-cache', 'n.hpcnb', 'x.csv']);
   expect(readFileSync(join(folder, 'sub/n.hpcnb'), 'utf8')).toBe(text);
   expect((await cli(['run', 'sub/n.hpcnb', '--param', 'm=1'], { cwd: folder })).stderr).toContain('no parameter "m"');
   expect((await cli(['run', 'sub/n.hpcnb', '--param', 'n=x'], { cwd: folder })).stderr).toContain('n is a number');

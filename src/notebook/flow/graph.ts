@@ -1,0 +1,176 @@
+import { dependencies, version as productVersion } from '../../../package.json';
+import { Parameters } from '../parameters';
+import { isStep } from '../parts';
+import { resolveFrom } from '../sql/paths';
+import type { PathParts } from '../sql/reads';
+import type { Settings } from '../steps/options';
+import { isUrl, touches, watchOf, type FileState, type Fingerprints, type Watch } from './files';
+import { hashOf } from './hash';
+import type { Learned, Node, NotebookCell } from './node';
+import type { Analysed } from './partEffects';
+import { Scope } from './scope';
+import { stepFacts } from './stepFacts';
+
+export interface GraphContext {
+  folder: string;
+  parameters?: ReadonlyMap<string, string> | undefined;
+  settings?: Settings | undefined;
+  learned: ReadonlyMap<string, Learned>;
+  fingerprints: Fingerprints;
+}
+
+/** How many files are looked at together. */
+const MOST_OPEN = 32;
+
+/**
+ * Follows a run from the top without running anything, and gives each part of each cell a key, made of its text, the
+ * keys of what it reads and the fingerprints of its files. An output is stale when its key is no longer its part's.
+ */
+export async function buildGraph(cells: [NotebookCell, Analysed[]][], context: GraphContext): Promise<Node[]> {
+  const written = cells.flatMap(([, parts]) => parts.flatMap(({ writes }) => writes.map(({ resource }) => resource)));
+  const made = [...context.learned.values()].flatMap(({ made = [] }) => made);
+  const builder = new Builder(new Scope(new Set([...written, ...made])), context);
+  const nodes: Node[] = [];
+  for (const [cell, parts] of cells) {
+    let guard: Node | undefined;
+    for (const analysed of parts) {
+      const node = await builder.add(cell, analysed, guard);
+      if (node.part.kind === 'needs') guard = node;
+      nodes.push(node);
+    }
+  }
+  return nodes;
+}
+
+class Builder {
+  private readonly parameters: Parameters;
+  private readonly states = new Map<string, Promise<FileState[] | undefined>>();
+  private readonly repeats = new Map<string, number>();
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly context: GraphContext,
+  ) {
+    this.parameters = new Parameters(context.parameters);
+  }
+
+  async add(cell: NotebookCell, analysed: Analysed, guard: Node | undefined): Promise<Node> {
+    const { scope } = this;
+    const { folder, settings, learned } = this.context;
+    const { part, lazy, begins, attaches, uses } = analysed;
+    const step = stepFacts(part, this.parameters, settings);
+    const said = hashOf(analysed.source, step.source);
+    // Every join makes the same tables, so what one has revealed holds for all.
+    const subject = isStep(part, 'join') ? 'join' : hashOf(said, folder);
+    const revealed = learned.get(subject) ?? {};
+
+    const { writes, outside } = scope.writesOf(analysed, revealed.made ?? [], guard !== undefined);
+    const changed = writes.filter(({ form }) => !form).map(({ resource }) => resource);
+    // What a transaction finds is settled before it, since a rollback would undo that.
+    const { resources, reads } = scope.resolve(
+      begins ? { ...analysed.reads, everything: true } : analysed.reads,
+      changed,
+    );
+    const needs = scope.needs(resources);
+
+    const files = await this.filesOf(reads.paths, revealed.watches ?? []);
+    const unseen = !lazy && (reads.unwatched || files.blind || !!revealed.unwatched || step.given.some(isUrl));
+    const looksAt = [...files.watches, ...step.given.map((path) => ({ path: resolveFrom(folder, path) }))];
+    const after = [
+      ...[...resources, ...outside].flatMap((resource) => scope.outside.get(resource) ?? []),
+      ...scope.fileWriters.filter(
+        ({ outputs }) => unseen || looksAt.some((watch) => outputs?.some((path) => touches(path, watch)) ?? true),
+      ),
+    ];
+    const targets = step.outputs ?? analysed.outputs?.map((parts) => scope.pathsOf(parts)?.[0]);
+    const outputs =
+      targets?.length && targets.every((path) => path !== undefined)
+        ? targets.map((path) => resolveFrom(folder, path))
+        : undefined;
+
+    const versions = [...needs].flatMap(([resource, version]) => (version ? [[resource, version.key]] : []));
+    const sources = [
+      ...[...needs.values()].flatMap((version) => version?.node ?? []),
+      ...after,
+      ...(guard ? [guard] : []),
+    ];
+    const volatile = unseen || (!lazy && reads.volatile);
+    const placed = hashOf(
+      productVersion,
+      dependencies,
+      said,
+      guard?.key,
+      versions,
+      after.map(({ key }) => key),
+    );
+    const base = volatile && writes.length > 0 ? this.distinct(placed) : placed;
+    const node: Node = {
+      cell,
+      part,
+      key: hashOf(
+        base,
+        learned.get(base)?.nonce,
+        files.inputs.map(({ path, fingerprint }) => [path, fingerprint]),
+      ),
+      base,
+      subject,
+      step,
+      needs,
+      writes: new Map(),
+      guard,
+      after,
+      external: outside.length > 0 || targets !== undefined,
+      outputs,
+      written: hashOf(await Promise.all((outputs ?? []).map((path) => this.stateOf({ path })))),
+      inputs: files.inputs,
+      volatile,
+      repeatable:
+        !volatile && !attaches && !uses && !scope.inTransaction && sources.every(({ repeatable }) => repeatable),
+      unwatched: unseen || sources.some(({ unwatched }) => unwatched),
+    };
+    scope.advance(node, analysed, writes);
+    for (const resource of outside) scope.outside.set(resource, node);
+    if (targets) scope.fileWriters.push(node);
+    if (isStep(part, 'load') || isStep(part, 'join')) scope.unknownJoin = isStep(part, 'join') && !revealed.made;
+    if (part.kind === 'checkpoint' && node.repeatable) markCheckpoint(node, part.table);
+    return node;
+  }
+
+  private async filesOf(
+    paths: PathParts[],
+    others: Watch[],
+  ): Promise<{ watches: Watch[]; inputs: FileState[]; blind: boolean }> {
+    const texts = paths.flatMap((parts) => this.scope.pathsOf(parts) ?? [undefined]);
+    const local = texts.filter((path): path is string => path !== undefined && !isUrl(path));
+    const watches = [...local.map((path) => watchOf(this.context.folder, path)), ...others];
+    const states: (FileState[] | undefined)[] = [];
+    for (let from = 0; from < watches.length; from += MOST_OPEN)
+      states.push(...(await Promise.all(watches.slice(from, from + MOST_OPEN).map((watch) => this.stateOf(watch)))));
+    const blind = local.length < texts.length || states.includes(undefined);
+    return { watches, inputs: states.flatMap((each) => each ?? []), blind };
+  }
+
+  private stateOf(watch: Watch): Promise<FileState[] | undefined> {
+    const name = JSON.stringify(watch);
+    const state = this.states.get(name) ?? this.context.fingerprints.of(watch);
+    this.states.set(name, state);
+    return state;
+  }
+
+  /** Tells apart nodes that are written alike and yet make different things. */
+  private distinct(base: string): string {
+    const count = (this.repeats.get(base) ?? 0) + 1;
+    this.repeats.set(base, count);
+    return hashOf(base, count);
+  }
+}
+
+/** A checkpoint also stands for the statement that made its table, so that a run from the top does not compute it. */
+function markCheckpoint(node: Node, table: string): void {
+  const resource = `table:${table.toLowerCase()}`;
+  const [old, kept] = [node.needs.get(resource), node.writes.get(resource)];
+  node.checkpoint = { table, key: hashOf(resource, kept?.key) };
+  const maker = old && old.key === kept?.key ? old.node : undefined;
+  if (maker?.part.kind === 'statement' && /^CREATE\b/i.test(maker.part.statement.text) && maker.writes.size === 1)
+    maker.checkpoint = node.checkpoint;
+}

@@ -1,0 +1,87 @@
+import { identifier } from '../../engine/sql';
+import { splitStatements } from '../../engine/statements';
+import type { Cell } from '../file/cells';
+import { neededTables, needLines } from '../needs';
+import { partsOf, type Part, type Step } from '../parts';
+import { effectsOf } from '../sql/effects';
+import { mergeReads, noReads, readsOf, type Reads } from '../sql/reads';
+import { assertionsOf } from '../steps/assert';
+import { isMap } from '../steps/options';
+import { reading, type Effects } from './effects';
+
+/** A part of a cell, as far as its text alone tells. */
+export interface Analysed extends Effects {
+  part: Part;
+  /** What it says, for its key. */
+  source: unknown;
+}
+
+export function analyse(cell: Cell): Analysed[] {
+  return partsOf(cell).map((part): Analysed => {
+    switch (part.kind) {
+      case 'needs':
+        return { part, source: needLines(cell.text), ...reading({ tables: neededTables(cell.text) }) };
+      case 'statement':
+        return { part, source: part.statement.text, ...effectsOf(part.statement.tokens) };
+      case 'checkpoint':
+        return {
+          part,
+          source: part,
+          reads: noReads({ tables: [part.table.toLowerCase()] }),
+          writes: [{ resource: `table:${part.table.toLowerCase()}` }],
+        };
+      case 'chart':
+        // The model gives a chart its units.
+        return { part, source: cell.text, reads: readsOfAll(chartQueries(part.spec), 'model'), writes: [] };
+      case 'step':
+        return { part, source: [part.name, part.value], ...stepEffects(part) };
+    }
+  });
+}
+
+function stepEffects({ name, value }: Step): Effects {
+  const parameters = Array.from(JSON.stringify(value).matchAll(/\$\{?(\w+)/g), ([, each]) => `parameter:${each}`);
+  const model = (resource: string): { resource: string; form: string } => ({ resource, form: 'model' });
+  switch (name) {
+    case 'params': {
+      const resources = Object.keys(isMap(value) ? value : {}).flatMap((key) => [
+        `parameter:${key}`,
+        `variable:${key.toLowerCase()}`,
+      ]);
+      return { reads: noReads(), writes: resources.map((resource) => ({ resource, form: 'variable' })) };
+    }
+    case 'load':
+      return { reads: noReads({ mentions: parameters }), writes: [model('model'), model('join')] };
+    case 'join':
+      return { reads: noReads({ mentions: [...parameters, 'model'] }), writes: [model('join')] };
+    case 'assert':
+      return { reads: readsOfAll(orNone(() => assertionsOf(value)).map(({ query }) => query)), writes: [] };
+    default:
+      return reading({ mentions: [...parameters, 'model', 'join'], volatile: name !== 'explore' && name !== 'export' });
+  }
+}
+
+/** A mistake in a step is reported when it runs. */
+export function orNone<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+/** The queries of every `data` in a spec. */
+function chartQueries(spec: unknown): string[] {
+  if (typeof spec !== 'object' || spec === null) return [];
+  const { table, query } = isMap(spec) && isMap(spec.data) ? spec.data : {};
+  return [
+    ...(typeof table === 'string' ? [`FROM ${table.split('.').map(identifier).join('.')}`] : []),
+    ...(typeof query === 'string' ? [query] : []),
+    ...Object.values(spec).flatMap(chartQueries),
+  ];
+}
+
+function readsOfAll(queries: string[], ...mentions: string[]): Reads {
+  const each = queries.flatMap(splitStatements).map(({ tokens }) => readsOf(tokens));
+  return mergeReads([noReads({ mentions }), ...each]);
+}

@@ -1,0 +1,151 @@
+import { CATALOG, mergeReads, type PathParts, type Reads } from '../sql/reads';
+import type { Resource, Write } from './effects';
+import type { Node, Version } from './node';
+import type { Analysed } from './partEffects';
+
+/** The form of `session` while a transaction is open. */
+export const OPEN = 'open';
+
+/** What a run from the top has made, up to some point of a notebook. */
+export class Scope {
+  /** The last node to write each table of an attached file. */
+  readonly outside = new Map<Resource, Node>();
+  readonly fileWriters: Node[] = [];
+  /** Whether a `join` above has never run, so that it is not known which tables it replaces. */
+  unknownJoin = false;
+  private readonly versions = new Map<Resource, Version>();
+  private readonly modelNames = new Set<Resource>();
+  private readonly attached = new Set<string>();
+  private using: string | undefined;
+  private transaction: { before: Version | undefined; written: Set<Resource>; sets: boolean } | undefined;
+
+  constructor(
+    /** All that the notebook writes, above or below. */
+    private readonly known: ReadonlySet<Resource>,
+  ) {}
+
+  get inTransaction(): boolean {
+    return this.transaction !== undefined;
+  }
+
+  /** What a part writes here, given what it `made` when it ran. A write keeps its form if it needs nothing of the old. */
+  writesOf(analysed: Analysed, made: Resource[], isGuarded: boolean): { writes: Write[]; outside: Resource[] } {
+    const { transaction, using } = this;
+    const own: Write[] = [...analysed.writes, ...made.map((resource) => ({ resource, form: 'model', view: true }))];
+    const outside = own.filter((write) => this.isOutside(write));
+    const writes = own
+      .filter((write) => !outside.includes(write))
+      .map((write): Write => {
+        const old = this.versions.get(write.resource);
+        const isWhole = !isGuarded && !transaction && !using && (!old || old.form === write.form);
+        return { ...write, form: isWhole ? write.form : undefined, ofModel: write.form === 'model' };
+      });
+    // The model's views read each other.
+    if (analysed.part.kind === 'statement' && writes.some(({ resource }) => this.modelNames.has(resource)))
+      writes.push({ resource: 'model' });
+    if (transaction && own.length > 0) writes.push({ resource: 'session' });
+    // A rollback changes all that the transaction did.
+    if (analysed.ends) for (const resource of transaction?.written ?? []) writes.push({ resource });
+    return { writes, outside: outside.map(({ resource }) => resource) };
+  }
+
+  /** The resources behind `own` and `changed`, through views and macros, and all that those read. */
+  resolve(own: Reads, changed: Resource[]): { resources: Set<Resource>; reads: Reads } {
+    const resources = new Set<Resource>();
+    const all = new Set([own]);
+    const add = (resource: Resource): void => {
+      if (resources.has(resource)) return;
+      resources.add(resource);
+      const version = this.versions.get(resource);
+      for (const reads of version?.lazy ?? []) all.add(reads);
+      if (version?.ofModel) add('model');
+      if (version?.ofModel && this.unknownJoin) add('join');
+    };
+    ['session', ...changed].forEach(add);
+
+    for (;;) {
+      const count = all.size;
+      const reads = mergeReads([...all]);
+      const unknown = reads.calls.filter((name) => !this.versions.has(`function:${name}`));
+      const isComputed = reads.byName && reads.words.includes(null);
+      reads.everything ||= unknown.length > 0 || isComputed;
+      reads.volatile ||= unknown.length > 0;
+      reads.unwatched ||= isComputed || unknown.some((name) => !CATALOG.test(name));
+      for (const name of [...reads.tables, ...(reads.byName ? reads.words : [])]) {
+        const resource = `table:${name}`;
+        add(resource);
+        // What no cell makes can only come from the model.
+        if (!this.versions.has(resource) && !this.outside.has(resource)) ['model', 'join'].forEach(add);
+      }
+      reads.mentions.forEach(add);
+      if (reads.everything) [...this.known, ...this.outside.keys()].forEach(add);
+      if (count === all.size) return { resources, reads };
+    }
+  }
+
+  /** The version that each of these must have. Those that the notebook never writes are never in the session. */
+  needs(resources: Iterable<Resource>): Node['needs'] {
+    const tracked = [...resources].filter((each) => this.known.has(each)).sort();
+    return new Map(tracked.map((resource) => [resource, this.versions.get(resource)]));
+  }
+
+  /** Gives nothing if a variable in the path is not a parameter. */
+  pathsOf(parts: PathParts): string[] | undefined {
+    const values = parts.map((part) =>
+      typeof part === 'string' ? part : this.versions.get(`variable:${part.variable}`)?.value,
+    );
+    if (values.length === 1 && Array.isArray(values[0])) return values[0].map(String);
+    return values.every((value) => typeof value === 'string') ? [values.join('')] : undefined;
+  }
+
+  /** Fills in what a node leaves in the session, and moves on past it. */
+  advance(node: Node, analysed: Analysed, writes: Write[]): void {
+    const built = writes.flatMap(({ resource, form }) => (form ? [] : (this.versions.get(resource) ?? [])));
+    for (const write of writes)
+      node.writes.set(write.resource, this.versionOf(node, analysed, write, write.form ? [] : built));
+
+    const { begins, ends, uses, attaches } = analysed;
+    if (attaches) this.attached.add(attaches);
+    this.using = uses ?? this.using;
+    if (begins) this.transaction ??= { before: this.versions.get('session'), written: new Set(), sets: false };
+    else if (this.transaction && !ends)
+      this.transaction.sets ||= analysed.writes.some(({ resource }) => resource === 'session');
+    // So that what follows a transaction does not need it to run again.
+    if (ends && this.transaction && !this.transaction.sets) node.writes.set('session', this.transaction.before);
+    if (ends) this.transaction = undefined;
+
+    for (const [resource, version] of node.writes) {
+      this.transaction?.written.add(resource);
+      if (version?.ofModel && resource.includes(':')) this.modelNames.add(resource);
+      if (version && resource === 'session' && this.transaction) version.form = OPEN;
+      if (version) this.versions.set(resource, version);
+      else this.versions.delete(resource);
+    }
+  }
+
+  private versionOf(node: Node, { part, lazy, reads }: Analysed, write: Write, built: Version[]): Version {
+    const old = this.versions.get(write.resource);
+    // A table stays the version that it was, so its checkpoint makes nothing stale. A view becomes its rows.
+    if (part.kind === 'checkpoint')
+      return old && !old.view ? { ...old, node } : { key: node.key, node, form: undefined, lazy: [], view: true };
+    const inherited = write.resource.includes(':') ? built.flatMap((each) => each.lazy) : [];
+    return {
+      key: node.key,
+      node,
+      form: write.form,
+      lazy: [...new Set([...inherited, ...(lazy ? [reads] : [])])],
+      view: write.view || built.some(({ view }) => view),
+      ofModel: write.ofModel || (!write.form && old?.ofModel),
+      value: write.form ? node.step.parameter?.[1] : undefined,
+    };
+  }
+
+  private isOutside({ resource, within, form }: Write): boolean {
+    const isPrivate =
+      !resource.includes(':') ||
+      /^(variable|parameter):/.test(resource) ||
+      form === 'model' ||
+      form?.startsWith('temp');
+    return !isPrivate && this.attached.has(within ?? this.using ?? '');
+  }
+}

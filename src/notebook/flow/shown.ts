@@ -1,0 +1,123 @@
+import { version } from '../../../package.json';
+import type { Output } from '../../protocol/outputs';
+import type { Cell } from '../file/cells';
+import { sqlLast } from '../parts';
+import type { Digest } from '../provenance/digest';
+import type { FileState } from './files';
+import { hashOf } from './hash';
+import type { Learned, Node, NotebookCell } from './node';
+
+/** What one part of a cell gave. */
+export interface Result {
+  key: string;
+  outputs: Output[];
+  digests: Digest[];
+  inputs: FileState[];
+  /** The fingerprint of the files that it wrote. */
+  written: string;
+  parameter?: Node['step']['parameter'];
+  /** Whether it comes from an earlier session. */
+  restored?: boolean;
+}
+
+interface Shown extends Cell {
+  results: Result[];
+  /** The key of the part that failed. */
+  failed?: string | undefined;
+}
+
+/**
+ * How a cell's outputs stand to a run from the top. They are `edited` or `stale` if the cell or what it reads has
+ * changed, and `unsure` if it reads something whose changes cannot be seen.
+ */
+export type Standing = 'fresh' | 'restored' | 'failed' | 'edited' | 'stale' | 'unsure';
+
+/** What each cell shows, and under which keys that was computed. */
+export class ShownCells {
+  private readonly cells = new Map<string, Shown>();
+  private hasChanged = true;
+
+  constructor(private readonly release: (output: Output) => void) {}
+
+  resultsOf(id: string): Result[] {
+    return this.cells.get(id)?.results ?? [];
+  }
+
+  outputsOf(id: string): Output[] {
+    const all: Output[] = [];
+    const outputs = sqlLast((output) => all.push(output));
+    for (const output of this.resultsOf(id).flatMap((result) => result.outputs)) outputs.show(output);
+    outputs.end();
+    return all;
+  }
+
+  resultOf({ cell, key, written }: Node): Result | undefined {
+    return this.resultsOf(cell.id).find((result) => result.key === key && result.written === written);
+  }
+
+  /** `nodes` are the cell's own. A cell that has not run has no standing. */
+  standing({ id, kind, text }: NotebookCell, nodes: Node[]): Standing | undefined {
+    const shown = this.cells.get(id);
+    if (!shown) return undefined;
+    if (shown.kind !== kind || shown.text !== text) return 'edited';
+    const undone = nodes.find((node) => !this.resultOf(node));
+    if (undone) return undone.key === shown.failed ? 'failed' : 'stale';
+    if (nodes.some(({ unwatched }) => unwatched)) return 'unsure';
+    return shown.results.some(({ restored }) => restored) ? 'restored' : 'fresh';
+  }
+
+  set({ id, kind, text }: NotebookCell, results: Result[], failed?: string): void {
+    this.forget(id, results);
+    this.cells.set(id, { kind, text, results, failed });
+  }
+
+  /** The user has cleared a cell's outputs. A cell that had none is as it was. */
+  clear(id: string): void {
+    if (this.outputsOf(id).length > 0 || this.cells.get(id)?.failed) this.forget(id);
+  }
+
+  /** Whether there is anything new to save since this was last asked. */
+  takeChanges(): boolean {
+    const { hasChanged } = this;
+    this.hasChanged = false;
+    return hasChanged;
+  }
+
+  private forget(id: string, except: Result[] = []): void {
+    const old = this.resultsOf(id);
+    this.hasChanged ||= old.length !== except.length || old.some((result, index) => result !== except[index]);
+    for (const result of old) if (!except.includes(result)) result.outputs.forEach(this.release);
+    this.cells.delete(id);
+  }
+
+  keepOnly(cells: NotebookCell[]): void {
+    const ids = new Set(cells.map(({ id }) => id));
+    for (const id of [...this.cells.keys()]) if (!ids.has(id)) this.forget(id);
+  }
+
+  /** As text with a checksum, for `restore`, if any cell has run. */
+  save(cells: NotebookCell[], learned: [string, Learned][]): string | undefined {
+    const shown = cells.flatMap(({ id }) => this.cells.get(id) ?? []).filter(({ failed }) => !failed);
+    const body = JSON.stringify({ shown, learned });
+    return shown.length === 0 ? undefined : `${hashOf(version, body)}\n${body}`;
+  }
+
+  /** Gives each cell what a cell with its text showed, and returns what had been learned. */
+  restore(saved: string, cells: NotebookCell[]): [string, Learned][] {
+    const [checksum, body = ''] = saved.split(/\n(.*)/s);
+    this.hasChanged = false;
+    if (checksum !== hashOf(version, body)) return [];
+    const { shown, learned } = JSON.parse(body) as { shown: Shown[]; learned: [string, Learned][] };
+    for (const cell of cells.filter(({ id }) => !this.cells.has(id))) {
+      const index = shown.findIndex(({ kind, text }) => kind === cell.kind && text === cell.text);
+      const [found] = index < 0 ? [] : shown.splice(index, 1);
+      if (found)
+        this.set(
+          cell,
+          found.results.map((result) => ({ ...result, restored: true })),
+        );
+    }
+    this.hasChanged = false;
+    return learned;
+  }
+}

@@ -1,0 +1,138 @@
+import type { Output } from '../protocol/outputs';
+import { Fingerprints } from './flow/files';
+import { buildGraph } from './flow/graph';
+import type { Learned, Node, NotebookCell } from './flow/node';
+import { analyse, type Analysed } from './flow/partEffects';
+import type { Performer } from './flow/performer';
+import { RunRequest, type Extent, type Visit } from './flow/request';
+import { ShownCells, type Standing } from './flow/shown';
+import { NotebookNote } from './kept/notes';
+import { Shelf } from './kept/shelf';
+import type { Session, SessionOptions } from './session';
+
+export interface NotebookOptions extends Pick<SessionOptions, 'folder' | 'parameters' | 'settings'> {
+  /** The notebook's file, beside which its outputs are saved. */
+  path?: string | undefined;
+  /** The most that the folder's checkpoints may take, as in `10GB`. */
+  checkpointLimit?: () => string | undefined;
+  /** Whether to compute everything, and keep no checkpoint. */
+  afresh?: boolean | undefined;
+  cells(): NotebookCell[];
+  /** Called once something has to run. The session is the caller's to close. */
+  open(): Promise<Session>;
+}
+
+/** A notebook's cells as one whole: which outputs are stale, and what has to run for a cell to be right. */
+export class Notebook {
+  readonly shown = new ShownCells((output) => this.release(output));
+  private readonly learned = new Map<string, Learned>();
+  private readonly fingerprints = new Fingerprints();
+  private readonly shelf: Shelf | undefined;
+  private readonly saved: NotebookNote | undefined;
+  private analysed = new Map<string, Analysed[]>();
+  private performer: Performer | undefined;
+
+  constructor(private readonly options: NotebookOptions) {
+    this.shelf = options.afresh ? undefined : new Shelf(options.folder, options.checkpointLimit);
+    this.saved = options.path ? new NotebookNote(options.path, 'outputs') : undefined;
+  }
+
+  /** By the id of each cell that has run. Runs nothing. */
+  async standings(): Promise<Map<string, Standing>> {
+    const cells = this.options.cells();
+    const nodes = await this.graph(cells);
+    const standings = new Map<string, Standing>();
+    for (const cell of cells) {
+      const standing = this.shown.standing(
+        cell,
+        nodes.filter((node) => node.cell === cell),
+      );
+      if (standing) standings.set(cell.id, standing);
+    }
+    return standings;
+  }
+
+  /** Runs a cell, after those that it needs. Each cell that runs gets a `visit`. */
+  async run(id: string, extent: Extent, visit: Visit): Promise<void> {
+    const cells = this.options.cells();
+    const target = cells.find((cell) => cell.id === id);
+    if (!target || target.kind === 'markdown') return;
+    const nodes = await this.graph(cells);
+    await this.dropOrphans(nodes);
+    await this.request(cells, nodes).run(target, extent, visit);
+  }
+
+  /** Runs every cell of a notebook that is not being edited, and gives each once it is done. */
+  async *runAll(extent: Extent, visit: Visit): AsyncGenerator<NotebookCell> {
+    const cells = this.options.cells();
+    let nodes = await this.graph(cells);
+    for (const cell of cells.filter(({ kind }) => kind !== 'markdown')) {
+      nodes = await this.request(cells, nodes).run(cell, extent, visit);
+      yield cell;
+    }
+  }
+
+  /** Frees the rows behind an output. */
+  release(output: Output): void {
+    this.performer?.session.release(output);
+  }
+
+  /** Drops the tables of cells that are gone. */
+  async tidy(): Promise<void> {
+    const cells = this.options.cells();
+    this.shown.keepOnly(cells);
+    await this.dropOrphans(await this.graph(cells));
+  }
+
+  /** Takes up the outputs that an earlier session saved. Runs nothing. */
+  async restore(): Promise<void> {
+    const text = await this.saved?.read();
+    const learned = this.shown.restore(text ?? '', this.options.cells());
+    for (const [subject, facts] of learned) if (!this.learned.has(subject)) this.learned.set(subject, facts);
+  }
+
+  /** Saves the outputs beside the notebook, never in it. Where that cannot be done, they are just not restored. */
+  async save(): Promise<void> {
+    if (!this.shown.takeChanges()) return;
+    const cells = this.options.cells();
+    const used = new Set((await this.graph(cells)).flatMap(({ base, subject }) => [base, subject]));
+    const learned = [...this.learned].filter(([subject]) => used.has(subject));
+    const text = this.shown.save(cells, learned);
+    await (text ? this.saved?.write(text) : this.saved?.remove())?.catch(() => undefined);
+  }
+
+  private request(cells: NotebookCell[], nodes: Node[]): RunRequest {
+    const context = {
+      shown: this.shown,
+      shelf: this.shelf,
+      graph: () => this.graph(cells),
+      held: () => this.performer?.holdings.held ?? new Map(),
+      performer: () => this.start(),
+    };
+    return new RunRequest(context, nodes);
+  }
+
+  private graph(cells: NotebookCell[]): Promise<Node[]> {
+    const earlier = this.analysed;
+    this.analysed = new Map();
+    const parts = cells.map((cell): [NotebookCell, Analysed[]] => {
+      const source = `${cell.kind}\n${cell.text}`;
+      const analysed = earlier.get(source) ?? analyse(cell);
+      this.analysed.set(source, analysed);
+      return [cell, analysed];
+    });
+    return buildGraph(parts, { ...this.options, learned: this.learned, fingerprints: this.fingerprints });
+  }
+
+  private async dropOrphans(nodes: Node[]): Promise<void> {
+    const { performer } = this;
+    if (performer?.holdings.orphans(nodes).length)
+      await performer.session.connection.use({}, (db) => performer.holdings.dropOrphans(db, nodes));
+  }
+
+  private async start(): Promise<Performer> {
+    const { shelf, learned, options } = this;
+    const { Performer } = await import('./flow/performer');
+    return (this.performer ??= new Performer(await options.open(), { folder: options.folder, shelf, learned }));
+  }
+}
