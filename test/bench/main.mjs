@@ -11,6 +11,7 @@ import { parquetEditor } from './parquet-editor.mjs';
 import { sparkLog } from './spark-log.mjs';
 import { sacct } from './sacct.mjs';
 import { prometheus } from './prometheus.mjs';
+import { rerun } from './rerun.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 
@@ -29,6 +30,11 @@ const USUAL = {
   prometheus,
   'spark-log': sparkLog,
   sacct: () => sacct(),
+  async rerun() {
+    const trace = await lisaWithHardware(20);
+    await warm(trace);
+    rerun(trace);
+  },
   explorer: () => explorer(lisa(20), 0.3),
 };
 
