@@ -121,6 +121,9 @@ export class SchemaEditor {
     try {
       const reply = await session.connection.use({ signal }, (db) => preview(db, results, schema, this.place, subject));
       [spare, this.shown] = [this.shown?.session, { session, results }];
+      const { columns = [] } = schema.tables.find(({ name }) => name === subject.name) ?? {};
+      if (!this.host.isTrusted() && columns.some(({ sql }) => sql))
+        reply.notes.push('Computed columns are NULL, since SQL runs only in a trusted workspace.');
       return reply;
     } finally {
       if (spare) void this.release(spare);

@@ -32,6 +32,7 @@ test('NULLs, invalid values, bounds and empty tables are no violations', async (
   });
   expect(report.findings).toEqual([]);
   expect(report.tables.map(({ name, rows }) => `${name} ${rows}`)).toEqual(['runs 3', 'placements 4', 'meter 11']);
+  expect((await check({ 'meter.csv': '' }, ['meter.csv', 'runs.csv'])).findings).toEqual([]);
 });
 
 test('each kind of violation is counted, with the lines of its examples', async () => {

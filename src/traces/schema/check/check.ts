@@ -1,3 +1,4 @@
+import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Runner } from '../../../engine/runner';
 import type { CheckReport } from '../../../protocol/check';
@@ -14,7 +15,17 @@ import { loadedRows, readRows, type Rows } from './rows';
 import { checkCells, type Rule } from './rules';
 
 /** Checks files against the schemas of their formats, then that they load. It replaces the model in `db`. */
-export async function checkTrace(db: Runner, request: LoadRequest): Promise<CheckReport> {
+export async function checkTrace(db: Runner, given: LoadRequest): Promise<CheckReport> {
+  const check = new Check(db);
+  const request: LoadRequest = { ...given, paths: [] };
+  for (const each of given.paths) {
+    // A table with no header and no rows, which `load` would refuse.
+    const info = await stat(each.path).catch(() => undefined);
+    if (info?.isFile() && info.size === 0) check.report.notes.push(`${each.path} is empty.`);
+    else request.paths.push(each);
+  }
+  if (request.paths.length === 0) return check.report;
+
   const own = request.format;
   const { inputs, left } = await recogniseInputs(db, request.paths, own ? [own, ...formats] : formats);
   const used = [...new Set(inputs.map(({ format }) => format))];
@@ -22,7 +33,6 @@ export async function checkTrace(db: Runner, request: LoadRequest): Promise<Chec
   if (own && !used.includes(own))
     throw new Error(`None of these files has the columns of a table of ${own.name}: ${names(inputs)}.`);
 
-  const check = new Check(db);
   for (const format of used) await check.files(format, inputsOf(format));
   const trace = await check.load(request);
   for (const format of used) {

@@ -37,7 +37,11 @@ export async function inferColumns(db: Runner, table: Table, notes: string[]): P
       if (!refusal || isAmbiguous) type = 'TIMESTAMP';
       else if (!isEpoch) type = 'VARCHAR';
     }
-    const unit = isNumeric({ type }) ? unitOf(name) : undefined;
+    const stated = unitOf(name);
+    if (stated && type === 'VARCHAR') notes.push(`${name} is taken for text, since its cells are not plain numbers.`);
+    // Later readings need not be as round as the first.
+    if (stored === 'VARCHAR' && type === 'BIGINT' && /W|%|°/.test(stated ?? '')) type = 'DOUBLE';
+    const unit = isNumeric({ type }) ? stated : undefined;
     columns.push({ name, type, ...(unit && { unit }), ...(isEpoch && hasZero && { invalid: [0] }) });
   }
   return columns;

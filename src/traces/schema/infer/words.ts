@@ -57,7 +57,7 @@ const MEMORY = 'mem|memory|ram|rss';
 /** The unit that a name states. A bare `power` is taken to be in watts. */
 export function unitOf(name: string): string | undefined {
   const [unit] = UNITS.find(([, pattern]) => new RegExp(`(^|_)(${pattern})$`).test(words(name))) ?? [];
-  return says(name, 'per') ? undefined : (unit ?? (/(^|_)power$/.test(words(name)) ? 'W' : undefined));
+  return says(name, 'per') ? undefined : (unit ?? (/(^|_)power(_usage|_draw)?$/.test(words(name)) ? 'W' : undefined));
 }
 
 export function roleOf({ name, unit = '' }: ColumnSchema): ColumnSchema['role'] {
