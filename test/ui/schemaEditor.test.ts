@@ -6,10 +6,10 @@ import { startWorkbench } from '../support/workbench.mjs';
 import { FULL_DATASET, LAB, LAB_SCHEMA } from '../unit/schema/samples';
 
 let workbench;
-const inFolder = (folder, files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
+const inFolder = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
 const onDisk = (name) => readFileSync(join(workbench.folder, name), 'utf8');
 const press = (keys) => workbench.page.keyboard.press(keys);
-
 
 async function editor() {
   const frame = await workbench.frame('.hp-card');
@@ -50,7 +50,9 @@ describe('in a trusted workspace', () => {
 
   test('form, text, preview, undo and save stay in step', async () => {
     const { frame, field, click, tab } = await open('lab/lab.trace.yaml');
-    await frame.getByRole('img', { name: 'placements (run_id) refers to runs (run_id)' }).waitFor({ state: 'attached' });
+    await frame
+      .getByRole('img', { name: 'placements (run_id) refers to runs (run_id)' })
+      .waitFor({ state: 'attached' });
     await frame.locator('.hp-card-head', { hasText: 'meter' }).click();
     await click('Live preview');
     const { row } = gridIn(frame);
@@ -146,13 +148,22 @@ describe('in a trusted workspace', () => {
 
 describe('in Restricted Mode', () => {
   const schema = LAB_SCHEMA.replace('\n  - name: placements', "      - {name: c, type: BIGINT, sql: '6 * 7'}\n$&");
-  beforeAll(async () => (workbench = await startWorkbench({ files: { ...LAB, 'lab.trace.yaml': schema }, trusted: false, theme: 'dark' })));
+  beforeAll(
+    async () =>
+      (workbench = await startWorkbench({
+        files: { ...LAB, 'lab.trace.yaml': schema },
+        trusted: false,
+        theme: 'dark',
+      })),
+  );
   afterAll(() => workbench?.close());
 
   test('tables show, and no SQL of the schema runs', async () => {
     const { frame, click, tab } = await open('lab.trace.yaml');
     await click('Live preview');
-    await expect.poll(() => gridIn(frame).row(1)).toEqual(['1', 'ok', '2024-03-01 10:00:00', '2024-03-01 11:00:00', null]);
+    await expect
+      .poll(() => gridIn(frame).row(1))
+      .toEqual(['1', 'ok', '2024-03-01 10:00:00', '2024-03-01 11:00:00', null]);
     await tab('Mapping');
     await click('Preview jobs');
     await frame.getByText('runs only in a trusted workspace').waitFor();

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isCollection, isMap, isNode, isPair, isScalar, isSeq, parseDocument } from 'yaml';
-import type { Node, YAMLMap, YAMLSeq } from 'yaml';
+import type { Node, Pair, YAMLMap, YAMLSeq } from 'yaml';
 import { editValue, type Edit, type Path } from './edits';
-import { blockText, flowText } from './yamlText';
+import { blockText, flowText, isLiteral } from './yamlText';
 
 type Collection = YAMLMap | YAMLSeq;
 
@@ -60,12 +60,18 @@ class Splicer {
     const written = staysInline ? this.inline(value) : blockText(value);
     const isBlock = !staysInline && typeof value === 'object' && value !== null && !/^[[{]/.test(written);
     if (!isPair(item)) return this.splice(start, Math.max(start, end), indented(written, this.column(start)));
+    if (!parent.flow && isLiteral(value)) return this.underKey(item, end, blockText({ k: value }).slice('k:'.length));
     if (!isBlock && !isEmpty && !(isCollection(old) && !old.flow)) return this.splice(start, end, written);
-    const colon = this.text.indexOf(':', endOf(item.key)) + 1;
-    if (!isBlock) return this.splice(colon, Math.max(colon, end), ` ${written}`);
-    const comment = this.text.slice(Math.max(colon, end), this.endOfLine(Math.max(colon, end)));
-    const block = indented(`\n${written}`, this.column(startOf(item)) + 2);
-    return this.splice(colon, Math.max(colon, end) + comment.length, comment + block);
+    return this.underKey(item, end, isBlock ? indented(`\n${written}`, 2) : ` ${written}`);
+  }
+
+  /** Replaces all that follows a key's colon, up to `end`. A comment there stays on the key's line. */
+  private underKey(pair: Pair, end: number, written: string): string {
+    const colon = this.text.indexOf(':', endOf(pair.key)) + 1;
+    const last = Math.max(colon, end);
+    const comment = this.text.slice(last, this.endOfLine(last));
+    const lines = indented(written, this.column(startOf(pair))).replace(/\n|$/, (lineEnd) => comment + lineEnd);
+    return this.splice(colon, last + comment.length, lines);
   }
 
   private append(parent: Collection, key: Path[number] | undefined, value: unknown): string {

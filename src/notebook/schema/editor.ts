@@ -7,10 +7,11 @@ import type { Runner, Task } from '../../engine/runner';
 import type { Handlers } from '../../protocol/channel';
 import type { CheckReport } from '../../protocol/check';
 import type { SchemaApi, SchemaState, Subject } from '../../protocol/schema';
-import { checkTrace, tableOf } from '../../traces/schema/check/check';
+import { checkTrace } from '../../traces/schema/check/check';
 import { ownInputs, pathsOf } from '../../traces/schema/firstRows';
 import { ownFormat } from '../../traces/schema/format';
 import { inferSchema } from '../../traces/schema/infer/infer';
+import { tableFor } from '../../traces/schema/match';
 import { datasetText, toPowerBi } from '../../traces/schema/powerBi';
 import type { TraceSchema } from '../../traces/schema/types';
 import type { Cell } from '../file/cells';
@@ -168,7 +169,9 @@ export class SchemaEditor {
     const schema = this.source.sound();
     const { paths } = this.place;
     const inputs = await this.once({ signal }, (db) => ownInputs(db, schema, paths));
-    const found = schema.tables.filter((table) => inputs.some((each) => tableOf(each) === table));
+    const found = schema.tables.filter((table) =>
+      inputs.some(({ input }) => tableFor(schema, input.header, input.path) === table),
+    );
     const files = pathsOf(inputs);
     // The notebook reads the schema from disk.
     await this.host.save();

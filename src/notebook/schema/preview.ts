@@ -21,7 +21,8 @@ export async function preview(
   request: { folder: string; paths: string[] },
   { kind, name }: Subject,
 ): Promise<Preview> {
-  const inputs = await ownInputs(db, schema, request.paths);
+  // An archive would have to be converted whole.
+  const inputs = (await ownInputs(db, schema, request.paths)).filter(tableOf);
   const table = kind === 'table' ? schema.tables.find((each) => each.name === name) : undefined;
   const own = table ? inputs.filter((each) => tableOf(each) === table) : inputs;
   const [first] = own;

@@ -41,7 +41,13 @@ export function control(
 ): HTMLElement {
   const { kind } = field;
   const text = Array.isArray(value) ? listText(value, kind) : String((value as string | undefined) ?? '');
-  const attributes = { 'aria-label': label, title: field.help, spellcheck: false, placeholder };
+  const isEmptyList = Array.isArray(value) && value.length === 0;
+  const attributes = {
+    'aria-label': label,
+    title: field.help,
+    spellcheck: false,
+    placeholder: isEmptyList ? 'none' : placeholder,
+  };
   let made: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
   if (kind === 'choice' || kind === 'boolean') {
     const all = new Set([
@@ -82,12 +88,15 @@ export function form(
   set: (key: string, value: unknown) => void,
   optionsOf: (key: string) => FieldOptions = () => ({}),
 ): HTMLElement {
-  const rows = fields.map((field) => {
-    const { key, help } = field;
-    const options = optionsOf(key);
-    const isWide = options.isQuery || key === 'meaning';
-    const input = control(field, `${key} of ${owner}`, entry[key], (value) => set(key, value), options);
-    return element('label', { title: help, class: isWide ? 'hp-wide' : undefined }, element('span', {}, key), input);
-  });
+  const isLate = ({ key }: Field): number => Number(key === 'meaning' || key === 'others');
+  const rows = fields
+    .toSorted((a, b) => isLate(a) - isLate(b))
+    .map((field) => {
+      const { key, help } = field;
+      const options = optionsOf(key);
+      const isWide = options.isQuery || key === 'meaning';
+      const input = control(field, `${key} of ${owner}`, entry[key], (value) => set(key, value), options);
+      return element('label', { title: help, class: isWide ? 'hp-wide' : undefined }, element('span', {}, key), input);
+    });
   return element('div', { class: 'hp-form' }, ...rows);
 }

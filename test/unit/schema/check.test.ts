@@ -119,6 +119,16 @@ realDataTest('the real SURF Lisa trace passes its built-in schema', async () => 
   expect(report.tables.map(({ name }) => name)).toEqual(['slurm_table_cleaned', 'prom_table_cleaned']);
 });
 
+realDataTest.each([
+  ['swf/hpc2n-excerpt.swf', 'swf'],
+  ['spark/logs/dataset_eventlog', 'job_information'],
+  ['batsim/v3-shutdown', 'batsim_jobs'],
+])('%s passes, though only its format can read it', async (path, table) => {
+  const report = await checkIn(tempFolder(), [shared(path)], {});
+  expect(report.findings).toEqual([]);
+  expect(report.tables.find(({ name }) => name === table).rows).toBeGreaterThan(0);
+});
+
 test('hpcnb check prints the report, and fails on a violation only', async () => {
   const run = (files) => cli(['check', '.', '--set', 'schema=lab.trace.yaml'], { cwd: labFolder(files) });
   expect(await run()).toMatchObject({

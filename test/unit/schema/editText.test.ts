@@ -36,6 +36,12 @@ test.each([
   ['a comma in brackets', { set: [...columns, 0, 'type'], to: 'DECIMAL(9,2)' }, 'BIGINT', '"DECIMAL(9,2)"'],
   ['a new key in brackets', { set: [...columns, 0, 'unit'], to: 's' }, 'BIGINT}', 'BIGINT, unit: s}'],
   ['a new key in a block', { set: [...columns, 1, 'unit'], to: 's' }, 'node.\n', 'node.\n      unit: s\n'],
+  [
+    'several lines',
+    { set: ['tables', 0, 'name'], to: 'a\n b' },
+    'runs # one row per run',
+    '|- # one row per run\n    a\n     b',
+  ],
   ['folded text', { set: [...columns, 1, 'meaning'], to: 'Host' }, '>\n        The first\n        node.', 'Host'],
   ['an item like the last', { set: [...columns, 3], to: { name: 'n' } }, ']}\n', ']}\n    - {name: n}\n'],
   [

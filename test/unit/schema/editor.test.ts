@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { SchemaEditor } from '../../../src/notebook/schema/editor';
 import { previewRows } from '../../../src/protocol/tableRows';
 import { removeColumn, removeTable, renameColumn, renameRelation } from '../../../src/webviews/schema/changes';
-import { tempFolder } from '../../support/files';
+import { root, tempFolder } from '../../support/files';
 import { openSession } from '../../support/session';
 import { FULL_DATASET, LAB, LAB_SCHEMA } from './samples';
 
@@ -38,6 +38,19 @@ test('a rename reaches keys, relationships and the mapping, and no other byte', 
   await edit((schema) => renameColumn(schema, schema.tables[2], schema.tables[2].columns[1], 'taken'));
   await edit((schema) => renameRelation(schema, schema.tables[0], 'tries'));
   expect(seen.text).toBe(LAB_SCHEMA.replace(/\btime\b/g, 'taken').replace(/: runs/g, ': tries'));
+});
+
+const builtIn = readdirSync(join(root, 'src/traces'), { recursive: true }).filter((name) =>
+  name.endsWith('.trace.yaml'),
+);
+
+test.each(builtIn)('%s has its own bytes again after an edit and its reverse', async (name) => {
+  const text = readFileSync(join(root, 'src/traces', name), 'utf8');
+  const { seen, edit } = openEditor(text);
+  await edit(({ tables }) => tables[0].columns.push({ name: 'added', type: 'DOUBLE', invalid: [-1] }));
+  expect(seen.text).toContain('name: added');
+  await edit(({ tables }) => tables[0].columns.pop());
+  expect(seen.text).toBe(text);
 });
 
 test('a removal takes what depends on it, or is refused', async () => {

@@ -55,7 +55,9 @@ test('text gets the narrowest type that loses nothing', async () => {
 
 test('one slip does not make numbers text, and what needs a decision is said', async () => {
   const rows = Array.from({ length: 40 }, (_, index) => `n1,01/02/2024 10:${10 + index},${index ? index : 'oops'}\n`);
-  const { types, text } = await infer(tempFolder({ 'a.csv': `node,time,w\n${rows.join('')}`, 'b.csv': 'id,power\n1,5 W\n' }));
+  const { types, text } = await infer(
+    tempFolder({ 'a.csv': `node,time,w\n${rows.join('')}`, 'b.csv': 'id,power\n1,5 W\n' }),
+  );
   expect(types(0)).toEqual({ node: 'VARCHAR', time: 'TIMESTAMP', w: 'DOUBLE' });
   expect(text).toContain('# power is taken for text');
   expect(text).toContain('# Give time a format');

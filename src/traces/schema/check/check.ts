@@ -47,7 +47,7 @@ export async function checkTrace(db: Runner, given: LoadRequest): Promise<CheckR
 
 /** The table that an input is, unless only its format can read it. */
 export function tableOf({ input, format }: Recognised): TableSchema | undefined {
-  const isPlain = !!input.text || input.parquetOptions !== undefined;
+  const isPlain = !!format.recognises && (!!input.text || input.parquetOptions !== undefined);
   return isPlain && format.schema ? tableFor(format.schema, input.header, input.path) : undefined;
 }
 
@@ -73,6 +73,7 @@ class Check {
     }
     try {
       const trace = await loadTrace(this.db, request);
+      this.db.connection.deferred.replace(trace.deferred ?? {});
       notes.push(...trace.notes);
       return trace;
     } catch (error) {
