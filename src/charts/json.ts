@@ -24,9 +24,7 @@ export function columnOf(field: string): string {
   return splitAccessPath(field).join('.');
 }
 
-export function fieldOf(column: string): string {
-  return column.replace(/[.[\]\\'"]/g, '\\$&');
-}
+export { fieldOf } from './fieldName';
 
 /** An expression for a column of the current row. */
 export function datum(column: string): string {

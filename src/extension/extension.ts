@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { registerEditingHelp } from './assist/register';
 import { explore } from './explorer/commands';
 import { clearCheckpoints, newNotebook, openExample } from './notebook/commands';
 import { exportHtml } from './notebook/exportHtml';
@@ -13,11 +14,13 @@ import { SchemaEditors } from './schema/editors';
 let sessions: Sessions | undefined;
 let parquetEditors: ParquetEditors | undefined;
 let schemaEditors: SchemaEditors | undefined;
+let closeEditingHelp: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   sessions = new Sessions(storedCredentials(context));
   parquetEditors = new ParquetEditors(context.extensionUri);
   schemaEditors = new SchemaEditors(context);
+  closeEditingHelp = registerEditingHelp(context, sessions);
   const kernel = new Kernel(sessions);
   context.subscriptions.push(
     kernel,
@@ -45,5 +48,5 @@ export function activate(context: vscode.ExtensionContext): void {
 
 /** VS Code waits for this, which lets scratch files be removed. */
 export async function deactivate(): Promise<void> {
-  await Promise.all([sessions?.dispose(), parquetEditors?.dispose(), schemaEditors?.dispose()]);
+  await Promise.all([sessions?.dispose(), parquetEditors?.dispose(), schemaEditors?.dispose(), closeEditingHelp?.()]);
 }

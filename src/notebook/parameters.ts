@@ -13,7 +13,7 @@ const asTime = (pattern: RegExp) => (text: string) =>
   pattern.test(text) && new Date(text.slice(0, 10)).toJSON()?.startsWith(text.slice(0, 10)) ? text : undefined;
 
 /** `read` gives nothing for text that is not of the type. */
-const TYPES = {
+export const TYPES = {
   text: { sql: 'VARCHAR', words: 'text', read: (text: string) => text },
   integer: { sql: 'BIGINT', words: 'a whole number', read: asNumber(Number.isSafeInteger) },
   number: { sql: 'DOUBLE', words: 'a number', read: asNumber(Number.isFinite) },

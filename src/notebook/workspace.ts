@@ -35,6 +35,10 @@ export class Workspace {
     private readonly credentials?: CredentialStore,
   ) {}
 
+  get trace(): Trace | undefined {
+    return this.loaded?.trace;
+  }
+
   /** Whether times are to show as the time since the trace's start. */
   get elapsed(): boolean {
     return this.loaded?.trace.calendar === false;

@@ -2,6 +2,7 @@ import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { awkward } from './awkward.mjs';
 import { charts } from './charts.mjs';
+import { completion, startup } from './editing.mjs';
 import { explorer } from './explorer.mjs';
 import { againstPeers, atRealSize } from './export.mjs';
 import { lisa, lisaWithHardware } from './inputs.mjs';
@@ -28,6 +29,8 @@ const USUAL = {
   },
   awkward: () => awkward(),
   prometheus,
+  completion,
+  startup,
   'spark-log': sparkLog,
   sacct: () => sacct(),
   async rerun() {

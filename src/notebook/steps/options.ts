@@ -38,10 +38,12 @@ const amount: Reader<number> = (value, path) => {
     : refuse(path, 'a number, 0 or more', value);
 };
 
-const oneOf =
-  <T extends string>(...choices: readonly T[]): Reader<T> =>
-  (value, path) =>
+/** The reader carries its choices, for completion. */
+function oneOf<T extends string>(...choices: readonly T[]): Reader<T> {
+  const read: Reader<T> = (value, path) =>
     choices.find((choice) => choice === value) ?? refuse(path, `one of ${choices.join(', ')}`, value);
+  return Object.assign(read, { choices });
+}
 
 const listOf =
   <T>(item: Reader<T>): Reader<T[]> =>
@@ -132,7 +134,7 @@ const labels: Reader<Record<string, string>> = (value, path) =>
     ),
   );
 
-const PER_PATH = {
+export const PER_PATH = {
   timezone: text,
   columns: names,
   node_names: (value: unknown, path: Path) => mapOf(text)(value, path).map(([host, node]) => ({ host, node })),
@@ -263,18 +265,19 @@ const instant: Reader<number> = (value, path) => {
     : refuse(path, 'a time such as 2022-07-01 or 2022-07-01 13:30, or an elapsed time such as 1d 6h', value);
 };
 
+const texts = listOf(text);
+export const EXPLORE_OPTIONS = {
+  metric: text,
+  from: instant,
+  to: instant,
+  nodes: texts,
+  state: texts,
+  user: texts,
+  partition: texts,
+};
+
 export function exploreOptions(value: unknown): ExploreOptions {
-  const texts = listOf(text);
-  const readers = {
-    metric: text,
-    from: instant,
-    to: instant,
-    nodes: texts,
-    state: texts,
-    user: texts,
-    partition: texts,
-  };
-  return readOptions(readers, 'metric', value, ['explore']);
+  return readOptions(EXPLORE_OPTIONS, 'metric', value, ['explore']);
 }
 
 export function exportOptions(value: unknown, settings = {}): ExportOptions {

@@ -24,7 +24,7 @@ export interface StepContext {
 /** Steps whose options take no `$name`. An assertion is SQL, which reads parameters as values. */
 const AS_WRITTEN = ['params', 'checkpoint', 'assert'];
 
-const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<void>> = {
+export const STEPS: Record<string, (context: StepContext, value: unknown) => Promise<void>> = {
   params: ({ db, parameters }, value) => parameters.declare(db, value),
 
   async load(context, value) {

@@ -1,0 +1,172 @@
+import type { Column } from '../../engine/runner';
+import { splitStatements, type Statement } from '../../engine/statements';
+import type { Live } from './live';
+import { expectedTables } from './schemas';
+import { changeOf, makesTable, queryIn, type Change } from './sql/change';
+import { EXPAND_HOSTS, type KnownFunction } from './sql/functions';
+import { isGroup, isName, nest, splitAt } from './sql/nest';
+import { renamed, resultOf, scopeAt, type Scope, type Surroundings } from './sql/scope';
+import { named, unquoted } from './sql/words';
+import { stepsIn } from './steps/read';
+import type { About, DraftCell, KnownTable, Place, Suggestion } from './types';
+
+/** What has been learnt from DuckDB so far. Any of it can be missing. */
+export interface Facts {
+  live?: Live | undefined;
+  builtIn?: KnownFunction[] | undefined;
+  /** The columns of the tables that statements make, by the statement's text. */
+  described: Map<string, Column[]>;
+}
+
+/** Statements after which no name can be judged. */
+const CHANGES_NAMES = /^(USE|LOAD|IMPORT|SET\s+(\w+\s+)?(search_path|schema))\b/i;
+
+/** The names that exist at one point of a notebook: the session's, and those that the cells above would make. */
+export class Known {
+  readonly tables = new Map<string, KnownTable>();
+  readonly functions: KnownFunction[];
+  /** Names whose meaning only a run can tell. A statement with one of them is checked for its syntax alone. */
+  readonly opaque = new Set(['getvariable', 'query', 'query_table', 'pivot', 'pivot_wider']);
+  /** Whether that holds for every statement. */
+  isBlind = false;
+  /** Whether a step that has not run may make tables of any name. */
+  awaitsLoad = false;
+  private readonly parameters = new Map<string, { name: string; about: About; origin: Place }>();
+  private readonly macros = new Map<string, Place>();
+  private stepsRan = true;
+  private cell = 0;
+
+  constructor(
+    private readonly cells: DraftCell[],
+    private readonly facts: Facts,
+  ) {
+    const { live, builtIn = [] } = facts;
+    const macros = live?.macros.filter(({ name }) => name !== EXPAND_HOSTS.name) ?? [];
+    this.functions = [EXPAND_HOSTS, ...macros, ...builtIn];
+    for (const { name } of macros) this.opaque.add(name.toLowerCase());
+    for (const table of live?.tables ?? []) this.put(table);
+    for (const table of expectedTables('')) if (!this.find(table.name)) this.put({ ...table, guessed: true });
+  }
+
+  /** What is known at the start of a cell. */
+  static at(cells: DraftCell[], index: number, facts: Facts): Known {
+    const known = new Known(cells, facts);
+    for (const [above, { kind, text }] of cells.slice(0, index).entries()) {
+      known.enter(above);
+      if (kind === 'yaml step') known.learnSteps();
+      if (kind === 'sql cell') for (const statement of splitStatements(text)) known.learn(statement);
+    }
+    known.enter(index);
+    return known;
+  }
+
+  enter(cell: number): void {
+    this.cell = cell;
+  }
+
+  find(name: string): KnownTable | undefined {
+    return this.tables.get(name.toLowerCase().replace(/^(memory\.|temp\.)?(main\.)?/, ''));
+  }
+
+  /** The tables that a statement may read. A column with a table's name counts too. */
+  mentionedBy({ tokens }: Statement): KnownTable[] {
+    return [...new Set(tokens.flatMap((token) => (token.kind === 'name' && this.find(unquoted(token))) || []))];
+  }
+
+  parameter(name: string): { about: About; origin: Place } | undefined {
+    return this.parameters.get(name.toLowerCase());
+  }
+
+  suggestParameters(): Suggestion[] {
+    return [...this.parameters.values()].map(({ name, about }) => ({ label: name, kind: 'parameter', about }));
+  }
+
+  macroOrigin(name: string): Place | undefined {
+    return this.macros.get(name.toLowerCase());
+  }
+
+  /** Learns the cell's statements before an offset, and gives the scope there. */
+  scopeIn(statements: Statement[], offset: number): Scope {
+    const begun = statements.filter(({ start }) => start <= offset);
+    for (const statement of begun.slice(0, -1)) this.learn(statement);
+    return scopeAt(nest(begun.at(-1)?.tokens ?? []), offset, this.surroundings());
+  }
+
+  learnSteps(): void {
+    const { text = '', ran = false } = this.cells[this.cell] ?? {};
+    this.stepsRan &&= ran;
+    for (const { name, span, entries } of stepsIn(text)) {
+      if (name === 'load') this.learnLoad(text, { ...span, cell: this.cell });
+      if (name !== 'params') continue;
+      for (const { name, span, source } of entries) {
+        const about = { code: `$${name}`, paragraphs: [`A parameter: ${source}`] };
+        this.parameters.set(name.toLowerCase(), { name, about, origin: { ...span, cell: this.cell } });
+      }
+    }
+  }
+
+  learn(statement: Statement): void {
+    if (CHANGES_NAMES.test(statement.text)) this.isBlind = true;
+    const [, variable] = /^SET\s+VARIABLE\s+"?(\w+)/i.exec(statement.text) ?? [];
+    if (variable) this.opaque.add(variable.toLowerCase());
+    const change = changeOf(statement);
+    if (!change) return;
+    const origin = { cell: this.cell, start: change.start, end: change.end };
+    const key = change.name.toLowerCase();
+    const table = /^(TABLE|VIEW)$/.test(change.kind) ? this.find(key) : undefined;
+    if (makesTable(change)) return this.put({ ...this.madeBy(statement, change), origin });
+    if (change.verb === 'DROP') return void (table && this.tables.delete(table.name.toLowerCase()));
+    if (change.verb === 'ALTER') {
+      const [rename, to, target] = change.rest;
+      const name =
+        /^RENAME TO$/i.test(`${rename?.text} ${to?.text}`) && isName(target) ? unquoted(target) : change.name;
+      if (table) this.put({ ...table, name, columns: this.liveIfRan(name)?.columns ?? table.columns, certain: false });
+      // Its types may have changed too.
+      return void this.opaque.add(name.toLowerCase());
+    }
+    this.opaque.add(key);
+    if (!/^(MACRO|FUNCTION)$/.test(change.kind)) return;
+    const [list, , body] = change.rest;
+    const parameters = isGroup(list) ? splitAt(list.items, /^,$/).flatMap(([first]) => first?.text ?? []) : [];
+    this.functions.unshift({ name: change.name, givesTable: /^TABLE$/i.test(body?.text ?? ''), forms: [parameters] });
+    this.macros.set(key, origin);
+  }
+
+  private learnLoad(text: string, origin: Place): void {
+    const loaded = this.facts.live?.tables.filter(({ isLoaded }) => isLoaded) ?? [];
+    const isCurrent = this.stepsRan && loaded.length > 0;
+    this.awaitsLoad = !isCurrent;
+    for (const [key, { guessed }] of this.tables) if (guessed) this.tables.delete(key);
+    for (const table of loaded) this.put({ ...table, certain: isCurrent && table.certain, origin });
+    if (isCurrent) return;
+    for (const table of expectedTables(text)) if (!this.find(table.name)) this.put({ ...table, origin });
+  }
+
+  /** DuckDB's word on a table's columns if there is any, with the units and meanings that they inherit. */
+  private madeBy(statement: Statement, { name, rest: [list] }: Change): KnownTable {
+    const query = queryIn(statement);
+    const inferred = renamed(query ? resultOf(nest(query.tokens), this.surroundings()) : [], list);
+    const described = this.facts.described.get(statement.text);
+    const live = this.liveIfRan(name);
+    const told = described ?? live?.columns ?? (inferred.length > 0 ? inferred : this.find(name)?.columns) ?? [];
+    const columns = told.map((column) => {
+      const [inherited, commented] = [named(inferred, column.name), named(live?.columns ?? [], column.name)];
+      return { ...column, unit: inherited?.unit, meaning: commented?.meaning ?? inherited?.meaning };
+    });
+    const isFixed = this.stepsRan && this.mentionedBy(statement).every(({ certain, guessed }) => certain || guessed);
+    return { name, columns, meaning: live?.meaning, certain: !!described || (!!live && isFixed) };
+  }
+
+  private liveIfRan(name: string): KnownTable | undefined {
+    return this.cells[this.cell]?.ran ? named(this.facts.live?.tables ?? [], name) : undefined;
+  }
+
+  private put(table: KnownTable): void {
+    const name = table.name.replace(/^(memory\.|temp\.)?(main\.)?/i, '');
+    this.tables.set(name.toLowerCase(), { ...table, name });
+  }
+
+  private surroundings(): Surroundings {
+    return { cell: this.cell, find: (name) => this.find(name), ctes: [] };
+  }
+}
