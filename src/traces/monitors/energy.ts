@@ -32,13 +32,30 @@ export function powerSteps({ options: { watts = {} } }: Basis): string {
 modelled AS (
   SELECT simulation, time, ${sum(STATES)} AS watts, ${sum(WASTEFUL)} AS wasted,
     ${sum([...WASTEFUL, 'sleeping'])} + ${drawn('computing', 'idle')} AS floor
-  FROM hpcnb.host_states ANTI JOIN measured USING (simulation)),
+  FROM hpcnb.host_states ANTI JOIN measured USING (simulation) WHERE ${Object.keys(watts).length > 0}),
 steps AS (
   SELECT *, lead(time, 1, 'infinity') OVER (PARTITION BY simulation ORDER BY time) AS until
   FROM (SELECT *, true AS is_measured FROM measured UNION ALL BY NAME SELECT *, false AS is_measured FROM modelled))
 SELECT *, if(is_measured OR bool_and(watts IS NOT NULL) OVER (PARTITION BY simulation),
   coalesce(sum(watts * (until - time)) OVER (PARTITION BY simulation ORDER BY time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0), NULL) AS energy
 FROM steps`;
+}
+
+/**
+ * Each node's meter whenever it gets its first job or loses its last, so the differences are what it drew for jobs.
+ * DuckDB takes the edges to be few, and would run an ASOF join as a nested loop.
+ */
+function meterAtEdges(): string {
+  return `WITH edges AS (
+  SELECT node, least(time, makespan) AS time, change, makespan FROM hpcnb.busy_changes JOIN hpcnb.monitor_runs USING (simulation)
+  WHERE simulation = ${CLUSTER} AND EXISTS (FROM hpcnb.held_power)),
+in_turn AS (
+  SELECT time, change, last_value(reading IGNORE NULLS) OVER (PARTITION BY node ORDER BY time, change NULLS FIRST ROWS UNBOUNDED PRECEDING) AS held
+  FROM (
+    SELECT node, time, change, NULL AS reading FROM edges
+    UNION ALL SELECT node, makespan, -sum(change)::INTEGER, NULL FROM edges GROUP BY node, makespan
+    UNION ALL SELECT node, time, NULL, {since: time, seconds: seconds, watts: watts, energy: energy} FROM hpcnb.held_power))
+SELECT change, coalesce(held.energy + held.watts * least(time - held.since, held.seconds), 0) AS energy FROM in_turn WHERE change IS NOT NULL`;
 }
 
 /** Batsim counts energy from the first submission to the last job's end, and batsim-py over its whole clock. */
@@ -52,16 +69,7 @@ periods AS (
 of_steps AS (
   SELECT simulation, ${integral('watts')} AS stepped, ${integral('wasted')} AS stepped_waste
   FROM hpcnb.power_steps JOIN periods USING (simulation) WHERE time <= makespan AND until > since GROUP BY simulation),
--- What a node draws while it has jobs is the difference of its meter between their end and their start.
-of_busy_nodes AS (
-  SELECT simulation, sum(-change * coalesce(held.energy + watts * least(edge.time - held.time, seconds), 0)) AS busy
-  FROM (
-    SELECT simulation, node, time, change FROM hpcnb.busy_changes JOIN periods USING (simulation) WHERE time <= makespan
-    UNION ALL
-    SELECT simulation, node, makespan, -sum(change) FROM hpcnb.busy_changes JOIN periods USING (simulation) WHERE time <= makespan
-    GROUP BY simulation, node, makespan) edge
-  ASOF LEFT JOIN hpcnb.held_power held ON held.node = edge.node AND held.time <= edge.time
-  WHERE simulation IN (SELECT simulation FROM hpcnb.power_steps WHERE is_measured) GROUP BY simulation),
+of_busy_nodes AS (SELECT ${CLUSTER} AS simulation, sum(-change * energy) AS busy FROM (${meterAtEdges()})),
 -- Power is constant between two rows of the file.
 of_file AS (
   SELECT simulation, writer, max(energy) FILTER (event_type = 'e') AS at_end,
