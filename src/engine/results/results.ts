@@ -76,7 +76,7 @@ export class Results {
     const taken = await db.stream(sql, async (result) => {
       if (Number(result.statementType) !== SELECT) this.changes++;
       const columns = resultColumns(result)?.map((each) =>
-        elapsed && each.type === 'TIMESTAMP' ? { ...each, elapsed } : each,
+        elapsed && each.type === 'TIMESTAMP' ? { ...each, elapsed, unit: 'elapsed time' } : each,
       );
       if (!columns) return finish(result);
       const enough = canRunAgain(result, statement?.tokens ?? []) ? budget(began, columns.length) : () => false;

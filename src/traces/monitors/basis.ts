@@ -1,10 +1,8 @@
 import type { Runner } from '../../engine/runner';
-import { identifier, isNumeric } from '../../engine/sql';
+import { identifier } from '../../engine/sql';
 import { LONGEST_ELAPSED } from '../../protocol/elapsed';
 import schema from '../batsim/batsim.trace.yaml';
 import { REAL_CLUSTER } from '../batsim/runs';
-import { findColumn } from '../input/cells';
-import { seconds } from '../sacct/values';
 import type { Basis } from './tables';
 
 /* What every monitor starts from: the common model by simulation, and whatever else a Batsim run has brought. */
@@ -32,28 +30,18 @@ export async function monitorJobs(basis: Basis, db: Runner): Promise<string> {
   const types = new Map((await db.columns('FROM hpcnb.jobs')).map(({ name, type }) => [name, type]));
   const simulated = (name: string, type = 'VARCHAR'): string =>
     `${hasSimulations(basis) && types.has(name) ? name : 'NULL'}::${type}`;
+  const walltimes = ['time_limit_seconds', 'requested_time']
+    .filter((name) => types.has(name))
+    .map((name) => `nullif(greatest(try_cast(${name} AS DOUBLE), 0), 0)`);
   return `SELECT run_id, coalesce(${simulated('simulation')}, ${CLUSTER}) AS simulation, job_id, submit_time, start_time, end_time, state,
   ${simulated('workload_name')} AS workload_name, ${simulated('profile')} AS profile, ${simulated('final_state')} AS final_state,
   ${simulated('execution_time', 'DOUBLE')} AS written_runtime, ${simulated('consumed_energy', 'DOUBLE')} AS consumed_energy,
-  coalesce(node_count, nullif(hosts, 0), cores) AS resources, list_filter([${walltimes(types).join(', ')}]::DOUBLE[], lambda s: s > 0)[1] AS walltime,
+  coalesce(node_count, nullif(hosts, 0), cores) AS resources, coalesce(${walltimes.join(', ') || 'NULL::DOUBLE'}) AS walltime,
   CASE WHEN state IN ('PENDING', 'RUNNING', 'SUSPENDED') THEN 'open'
     -- Slurm gives a job that was cancelled in the queue a start, and no nodes.
-    WHEN start_time IS NULL OR (state = 'CANCELLED' AND start_time = end_time AND host_list = '') THEN 'rejected'
+    WHEN state IN ('CANCELLED', 'DEADLINE') AND (start_time IS NULL OR (start_time = end_time AND host_list = '')) THEN 'rejected'
     WHEN start_time <= end_time THEN 'finished' ELSE 'open' END AS fate
 FROM hpcnb.jobs LEFT JOIN (SELECT run_id, count(DISTINCT node) AS hosts FROM hpcnb.allocations GROUP BY run_id) USING (run_id)`;
-}
-
-/** The time limit in seconds, from each column that may hold it. Slurm's plain numbers are minutes. */
-function walltimes(types: Map<string, string>): string[] {
-  const units = { requested_time: 1, TimelimitRaw: 60, Timelimit: 60 };
-  return Object.entries(units).flatMap(([names, unit]) => {
-    const name = findColumn(types.keys(), names);
-    if (!name) return [];
-    const [cell, type = ''] = [identifier(name), types.get(name)];
-    if (type === 'INTERVAL') return `epoch(${cell})`;
-    const number = `try_cast(${cell} AS DOUBLE) * ${unit}`;
-    return isNumeric({ type }) ? number : [number, seconds(`${cell}::VARCHAR`)];
-  });
 }
 
 /** A run's own summaries, as one row. `by_python` marks batsim-py's, whose times and means are complete. */

@@ -31,5 +31,9 @@ export async function writeMonitors(db: Runner, _trace: Trace, folder: string): 
   const { open } = await db.row<{ open: number }>(
     "SELECT count(*) AS open FROM hpcnb.monitor_jobs WHERE fate = 'open'",
   );
-  return open > 0 ? [`Jobs that have not finished have no row in jobs.csv: ${open.toLocaleString('en')} of them.`] : [];
+  return open > 0
+    ? [
+        `Jobs that still wait or run, or that lack a start or an end, have no row in jobs.csv: ${open.toLocaleString('en')} of them.`,
+      ]
+    : [];
 }

@@ -9,7 +9,7 @@ const SLOWDOWN_BOUND = 10;
 /** Unlike batsim-py, this puts no floor of a second under a runtime. Batsim writes 0.00001 for none, and divides by that. */
 export function jobMetrics({ options }: Basis): string {
   const since = (from: string, to: string): string =>
-    `if(fate = 'finished', (epoch_us(${to}) - epoch_us(${from})) / 1e6, NULL)`;
+    `if(fate = 'finished' AND ${from} <= start_time, (epoch_us(${to}) - epoch_us(${from})) / 1e6, NULL)`;
   const atLeastOne = (value: string): string => `if(${value} < 1, 1, ${value})`;
   const bound = options.slowdown_bound ?? SLOWDOWN_BOUND;
   return `SELECT *, ${atLeastOne('runtime_stretch')} AS slowdown,
@@ -73,10 +73,11 @@ ORDER BY simulation`;
 }
 
 export function scheduleMetrics(basis: Basis): string {
-  return `SELECT *, makespan - first_submission AS active_makespan, time_computing / nullif(hosts * makespan, 0) AS utilisation
+  return `SELECT *, time_computing / nullif(hosts * makespan, 0) AS utilisation
 FROM hpcnb.monitor_runs JOIN (SELECT simulation, hosts, time_computing FROM hpcnb.host_times) USING (simulation)
 JOIN (
   SELECT simulation, count(*) FILTER (fate = 'finished') AS finished_jobs,
+    epoch(max(end_time) FILTER (fate = 'finished') - min(least(submit_time, start_time)) FILTER (fate = 'finished')) AS active_makespan,
     ${JOB_FIGURES.map((name) => `avg(${name}) AS mean_${name}, max(${name}) AS max_${name}`).join(',\n    ')}
   FROM (${jobMetrics(basis)}) GROUP BY simulation) USING (simulation)
 ORDER BY simulation`;

@@ -3,7 +3,7 @@ import type { Grid } from './grid';
 import { briefSummary } from './summaries';
 
 export function createHeader(grid: Grid, column: number): HTMLElement {
-  const { name, type, elapsed, unit = elapsed && 'elapsed time', meaning } = grid.column(column);
+  const { name, type, unit, meaning } = grid.column(column);
   const title = [name, unit ? `${type}, in ${unit}` : type, meaning].filter(Boolean).join('\n');
   return element(
     'div',

@@ -169,6 +169,21 @@ test('a real cluster has the same tables, beside a simulation', async () => {
   ]);
 });
 
+test('a job with unknown or impossible times is no rejection, and moves no mean', async () => {
+  const { row } = await loaded({
+    'log.csv': `job_id,state,submit_time,start_time,end_time,nodes
+1,COMPLETED,2024-03-01T10:00:00,2024-03-01T10:00:30,2024-03-01T10:01:00,n1
+2,COMPLETED,2024-03-01T10:00:00,,2024-03-01T10:01:00,n1
+3,COMPLETED,2024-03-01T11:00:00,2024-03-01T10:00:30,2024-03-01T10:01:00,n1`,
+  });
+  expect(await row('FROM scheduler_monitor')).toMatchObject({
+    nb_jobs: 3,
+    nb_jobs_finished: 2,
+    nb_jobs_rejected: 0,
+    mean_waiting_time: 30,
+  });
+});
+
 test('a load makes none of the tables, and the next load replaces those that were used', async () => {
   const { step, row, rows } = await loaded(CLUSTER, 'sacct.txt');
   expect(await rows("FROM information_schema.tables WHERE table_name LIKE '%monitor%'")).toEqual([]);

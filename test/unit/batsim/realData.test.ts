@@ -48,6 +48,7 @@ realDataTest('eight runs side by side each match their summary, which is not loa
     expect(monitors[run], run).toMatchObject(roughly(expected, 1e-5));
     expect(others[run], run).toMatchObject(roughly({ hosts, allocations, utilisation }));
   }
+  expect(others['v4-no-energy']).toMatchObject({ makespan: 34_163, active_makespan: 34_155 });
   expect(monitors['2017-easy']).toMatchObject(
     roughly({ time_idle: 258381.856, mean_pp_slowdown: 1.074872, mean_stretch: 0.068565, max_stretch: 3.105321 }),
   );
