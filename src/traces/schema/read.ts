@@ -120,7 +120,7 @@ function converted(table: Table, name: string, { type, invalid }: ColumnSchema, 
     if (isNumeric({ type: actual }) && (actual === type || isWhole(actual) === isWhole(type)))
       return unlessInvalid(cell, invalid);
     const real = number ?? `nullif(try_cast(${cell} AS DOUBLE), 'NaN'::DOUBLE)`;
-    if (type === 'DOUBLE') return unlessInvalid(real, invalid);
+    if (type === 'DOUBLE') return unlessInvalid(number ? `(${number})::DOUBLE` : real, invalid);
     const cast = `try_cast(${number ?? present(`${cell}::VARCHAR`)} AS ${type})`;
     const value = isWhole(type) ? `CASE WHEN ${real} = floor(${real}) THEN ${cast} END` : cast;
     return unlessInvalid(refusing(value, isWhole(type) ? `a whole number that fits ${type}` : `a ${type}`), invalid);

@@ -83,6 +83,11 @@ test('a job with no runtime has no slowdown, unless Batsim has given it one', as
   ]);
 });
 
+test('a copy with semicolons keeps the types of the schema', async () => {
+  const { shown } = await loaded({ 'jobs.csv': `${HEADER}1,0,1,5,0,0\n`.replaceAll(',', ';') });
+  expect(await shown('SELECT typeof(execution_time) FROM batsim_jobs')).toEqual([['DOUBLE']]);
+});
+
 test('files are grouped by folder and prefix, and named by what tells them apart', () => {
   const group = (...paths) => {
     const tableOf = (path) => (/jobs/.test(path) ? 'batsim_jobs' : 'batsim_schedule');
