@@ -11,7 +11,7 @@ export async function main(invocation: Invocation): Promise<void> {
   const folder = process.cwd();
   await withSession(invocation, { folder }, (session, task) =>
     session.connection.use(task, async (db) => {
-      if (paths.length > 0) await loadPaths(session, db, paths, settings);
+      if (paths.length > 0) await loadPaths(session, db, paths, settings, text);
       db.announce(undefined);
       await eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql))).catch(
         (error: unknown) => {

@@ -64,6 +64,7 @@ export class Workspace {
     });
     const heldWatts = heldSamples(trace.watts ?? 'NULL::DOUBLE');
     db.database.onDemand.replace([
+      ...trace.onDemand,
       ...schedulingTables({ trace, options, heldWatts }),
       ...hpcPackTables(trace, options),
     ]);
@@ -155,7 +156,7 @@ export class Workspace {
           { cause: error },
         );
       });
-    deferred.replace({ ...this.loaded.trace.deferred, ...this.loaded.join.deferred });
+    deferred.replace(this.loaded.join.deferred);
     return this.loaded;
   }
 }

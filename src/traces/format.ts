@@ -1,3 +1,4 @@
+import type { OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
 import type { Renaming } from './model/nodeNames';
 import type { CredentialStore } from './prometheus/credentials';
@@ -160,6 +161,8 @@ export interface LoadContext {
   folder: string;
   /** The entries of folders that no format took. */
   left?: string[];
+  /** All the SQL that will be run, where that is known. What it cannot read need not be parsed. */
+  onlyFor?: string | undefined;
   /** A new name, in the schema `hpcnb`, for a table or view. */
   relation(): string;
   /** Opens an input that is a plain table. Parquet stays on disk; text is read once, as text. */
@@ -176,10 +179,10 @@ export interface Mapping {
   tables: { table: Table; holds: string }[];
   /** Queries for the format's own tables, by name. */
   views?: Record<string, string>;
-  /** Whether the views are sure to bind, so that checking them, which takes milliseconds each, can wait for their use. */
+  /** Whether the views are bound only when they are used, as they must be if they read `onDemand`. */
   bindLater?: boolean;
-  /** How to fill the tables of `engine/deferred.ts` that the views read, by the part's name. */
-  deferred?: Record<string, (db: Runner) => Promise<void>> | undefined;
+  /** What the views read, where that is made only when a statement needs it. */
+  onDemand?: OnDemandTable[];
   /** Tables that only the model needed. They are counted and dropped. */
   spent?: string[];
   notes?: string[];

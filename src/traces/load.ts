@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import type { OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
 import { identifier, literal, selectList } from '../engine/sql';
 import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, Time, TraceFormat } from './format';
@@ -20,6 +21,7 @@ import type { ColumnSchema, TraceSchema } from './schema/types';
 
 export interface LoadOptions {
   paths: PathOptions[];
+  onlyFor?: LoadContext['onlyFor'];
   /** The metric that is node power. */
   power?: string | undefined;
   roles?: GivenRole[] | undefined;
@@ -61,8 +63,8 @@ export interface Trace {
   ownTimes: string[];
   sampleBatches: Samples['batches'];
   stacking: Stacking | undefined;
-  /** The costly parts of the formats' own views. */
-  deferred: Mapping['deferred'];
+  /** What the formats' own views read. */
+  onDemand: OnDemandTable[];
   sampleSchema: readonly ColumnSchema[];
   sampleFiles: MappedFiles | undefined;
   joinedLayout: JoinedLayout | undefined;
@@ -94,7 +96,7 @@ async function buildModel(
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
   await dropModel(db);
   await db.run('CREATE SCHEMA hpcnb');
-  const mappings = await mapInputs(db, inputs, request.folder, request.credentials, left);
+  const mappings = await mapInputs(db, inputs, request.folder, request.credentials, { left, onlyFor: request.onlyFor });
   const publish = (name: string, query: string, bindLater = false): Promise<void> =>
     db.run(
       `CREATE OR REPLACE VIEW ${identifier(name)} ${bindLater ? 'WITH (DEFER_BINDING) ' : ''}AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`,
@@ -147,7 +149,7 @@ async function buildModel(
     sampleBatches: samples.batches,
     stacking: allocations.stacking,
     mayRepeat: holding('samples').some(({ clean }) => !clean),
-    deferred: Object.fromEntries([...mappings.values()].flatMap(({ deferred = {} }) => Object.entries(deferred))),
+    onDemand: [...mappings.values()].flatMap(({ onDemand = [] }) => onDemand),
     sampleSchema,
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,
@@ -171,7 +173,7 @@ export async function mapInputs(
   inputs: Recognised[],
   folder: string,
   credentials?: LoadContext['credentials'],
-  left: string[] = [],
+  more: Pick<LoadContext, 'left' | 'onlyFor'> = {},
 ): Promise<Map<TraceFormat, Mapping>> {
   const mappings = new Map<TraceFormat, Mapping>();
   let relations = 0;
@@ -184,7 +186,7 @@ export async function mapInputs(
     };
     const own = inputs.filter((each) => each.format === format).map(({ input }) => input);
     const earlier = [...mappings.values()].flatMap(({ sources }) => sources);
-    mappings.set(format, await format.load(db, own, { folder, left, relation, open, earlier, credentials }));
+    mappings.set(format, await format.load(db, own, { ...more, folder, relation, open, earlier, credentials }));
   }
   return mappings;
 }

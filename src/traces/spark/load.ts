@@ -6,9 +6,8 @@ import type { Input, LoadContext, Mapping, Table } from '../format';
 import { BYSTANDER, type SparkInput } from './claim';
 import { UNSUPPORTED, unsupportedOperators } from './driverLog';
 import { readLogs, type Outcome } from './log/applications';
-import { defineLogTables } from './log/views';
+import { createEntities, logQueries, mayReadAccumulators, workTables } from './log/views';
 import { logSources, profileJobs } from './model';
-import { fillPlans, PLANS } from './plans/tables';
 import { readProfiles } from './profile/read';
 import { PROPERTY_TABLES } from './tables/application';
 import { COLUMNS, MATCHING_TABLES, ordered, shaped, valuesOf } from './tables/layout';
@@ -26,7 +25,7 @@ const NOTHING: Share = { sources: [], tables: [], queries: {}, applications: 0 }
 
 export async function loadSpark(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping> {
   const of = (kind: SparkInput['kind']): Input[] => inputs.filter((input) => (input as SparkInput).kind === kind);
-  const logs = await fromEventLogs(db, of('event log'), context.left ?? [], inputs.length);
+  const logs = await fromEventLogs(db, of('event log'), context, inputs.length);
   const shares = [
     logs,
     await fromProfiles(db, of('profile'), logs.applications),
@@ -48,7 +47,7 @@ export async function loadSpark(db: Runner, inputs: Input[], context: LoadContex
     sources: shares.flatMap(({ sources }) => sources),
     tables: shares.flatMap(({ tables }) => tables),
     notes: shares.flatMap(({ notes = [] }) => notes),
-    deferred: logs.deferred,
+    onDemand: logs.onDemand ?? [],
   };
 }
 
@@ -62,9 +61,10 @@ function columnPerApplication(rows: string, applications: number): string {
 
 const tableOf = (input: Input, query: string): Table => ({ input, relation: `(${query})`, types: new Map() });
 
-async function fromEventLogs(db: Runner, inputs: Input[], left: string[], allInputs: number): Promise<Share> {
+async function fromEventLogs(db: Runner, inputs: Input[], context: LoadContext, allInputs: number): Promise<Share> {
   if (inputs.length === 0) return NOTHING;
-  const outcomes = await readLogs(db, inputs);
+  const withAccumulators = mayReadAccumulators(context.onlyFor);
+  const outcomes = await readLogs(db, inputs, withAccumulators);
   const troubles = outcomes.flatMap(({ input, status, problem }) =>
     problem
       ? `${input.path}${{ SUCCESS: '', FAILURE: ' was not loaded', SKIPPED: ' was skipped' }[status]}: ${problem}`
@@ -73,7 +73,7 @@ async function fromEventLogs(db: Runner, inputs: Input[], left: string[], allInp
   const notes = troubles.slice(0, MOST_NOTES);
   if (troubles.length > MOST_NOTES)
     notes.push(`profiling_status lists ${troubles.length - MOST_NOTES} more such logs.`);
-  const queries = { profiling_status: status([...outcomes, ...strays(inputs, left)]) };
+  const queries = { profiling_status: status([...outcomes, ...strays(inputs, context.left ?? [])]) };
 
   const read = outcomes.flatMap(({ input, appIndex, appId = '' }) =>
     appIndex ? { input, appIndex, appId, path: input.path } : [],
@@ -85,13 +85,14 @@ async function fromEventLogs(db: Runner, inputs: Input[], left: string[], allInp
     table: tableOf(input, `FROM hpcnb.spark_jobs WHERE appIndex = ${appIndex}`),
   }));
   const whole = read.length === 1 ? read[0].input : { ...read[0].input, path: `${read[0].path} and the other logs` };
+  await createEntities(db);
   return {
-    queries: { ...(await defineLogTables(db, read)), ...queries },
+    queries: { ...logQueries(read), ...queries },
     sources: await logSources(db, tableOf(whole, 'FROM hpcnb.spark_jobs')),
     tables,
     notes,
     applications: read.length,
-    deferred: { [PLANS]: fillPlans },
+    onDemand: workTables(read, withAccumulators),
   };
 }
 

@@ -73,7 +73,7 @@ class Check {
     }
     try {
       const trace = await loadTrace(this.db, request);
-      this.db.connection.deferred.replace(trace.deferred ?? {});
+      this.db.database.onDemand.replace(trace.onDemand);
       notes.push(...trace.notes);
       return trace;
     } catch (error) {

@@ -118,7 +118,7 @@ export function readOptions({ file, compression }: Readable, longestLine: number
  * Tasks, which are nearly all of a log, get typed columns; other events keep a little JSON in `detail`.
  * A line that is no event gives a row of the kind `Broken`.
  */
-export function eventsQuery(options: string): string {
+export function eventsQuery(options: string, withAccumulators: boolean): string {
   const info = Object.values(TASK_INFO).map(([key, type]) => `${identifier(key)} ${type}`);
   const columns = {
     ...Object.fromEntries(Object.values(KEPT).flatMap((keys) => keys.map((key) => [key, 'JSON']))),
@@ -126,7 +126,7 @@ export function eventsQuery(options: string): string {
     'Stage ID': 'INTEGER',
     'Stage Attempt ID': 'INTEGER',
     'Task End Reason': 'JSON',
-    'Task Info': `STRUCT(${info.join(', ')}, ${ACCUMULABLES})`,
+    'Task Info': `STRUCT(${[...info, ...(withAccumulators ? [ACCUMULABLES] : [])].join(', ')})`,
     'Task Metrics': metricsType(),
     'Stage Info': STAGE_INFO,
     sparkPlanInfo: 'JSON',
@@ -143,7 +143,7 @@ export function eventsQuery(options: string): string {
     ...Object.entries(TASK_METRICS).map(
       ([name, path]) => `"Task Metrics".${path.map(identifier).join('.')} AS ${name}`,
     ),
-    '"Task Info".Accumulables AS accumulables',
+    ...(withAccumulators ? ['"Task Info".Accumulables AS accumulables'] : []),
     `CASE WHEN "Task End Reason"::VARCHAR = '{"Reason":"Success"}' THEN NULL
     ELSE ${maskedJson(`CASE kind WHEN 'TaskEnd' THEN "Task End Reason"\n    ${details.join('\n    ')} END`)} END AS detail`,
     `${maskedJson('sparkPlanInfo')} AS plan`,

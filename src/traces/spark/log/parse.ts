@@ -22,9 +22,9 @@ export interface Part {
 }
 
 /** Parses a part into Parquet, on a connection of its own: a damaged file must not abort the load's transaction. */
-export function parsePart(db: Runner, part: Part): Promise<void> {
+export function parsePart(db: Runner, part: Part, withAccumulators: boolean): Promise<void> {
   return reading(db, part, (aside, options) =>
-    aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options)}))
+    aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options, withAccumulators)}))
       TO ${literal(part.parquet)} (FORMAT parquet, ROW_GROUP_SIZE 16384)`),
   );
 }

@@ -1,14 +1,12 @@
 import { appendFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { needingTable } from '../../../engine/deferred';
+import type { OnDemandTable } from '../../../engine/onDemand';
 import type { Runner } from '../../../engine/runner';
 import { fileList, literal } from '../../../engine/sql';
 import { detail } from '../sql';
 import { planNodes, type Plan } from './nodes';
 import { planReads } from './reads';
 import { isBookkeeping, planShape } from './shape';
-
-export const PLANS = 'spark_plans';
 
 const DEEPEST = 1000;
 
@@ -42,16 +40,10 @@ FROM hpcnb.spark_parsed JOIN (
   FROM hpcnb.spark_events WHERE kind IN ('SQLExecutionStart', 'SQLAdaptiveExecutionUpdate') GROUP BY ALL) USING (appIndex, position)
 WHERE plan IS NOT NULL`;
 
-/** Queries for the tables of plans, by name. They are empty until a statement reads one. */
-export async function planViews(db: Runner): Promise<Record<string, string>> {
-  const views: Record<string, string> = {};
-  for (const [name, types] of Object.entries(TABLES))
-    views[name] = await needingTable(db, PLANS, `hpcnb.${name}_rows`, types);
-  return views;
-}
+export const PLAN_TABLES: OnDemandTable[] = Object.keys(TABLES).map((name) => ({ name, create: createPlanTables }));
 
 /** Walks the plans here, since an operator's id depends on all those before it. */
-export async function fillPlans(db: Runner): Promise<void> {
+async function createPlanTables(db: Runner): Promise<void> {
   db.announce('Reading the plans of queries');
   const names = Object.keys(TABLES) as (keyof typeof TABLES)[];
   const fileOf = (name: string): string => join(db.database.scratch, `${name}.json`);
@@ -81,7 +73,7 @@ export async function fillPlans(db: Runner): Promise<void> {
   });
   for (const [name, types] of Object.entries(TABLES)) {
     const columns = Object.entries(types).map(([column, type]) => `${literal(column)}: ${literal(type)}`);
-    await db.run(`CREATE OR REPLACE TABLE hpcnb.${name}_rows AS FROM read_json(${fileList([fileOf(name)])},
+    await db.run(`CREATE OR REPLACE TABLE hpcnb.${name} AS FROM read_json(${fileList([fileOf(name)])},
       format = 'newline_delimited', maximum_object_size = ${longest}, hive_partitioning = false, columns = {${columns.join(', ')}})`);
     await rm(fileOf(name));
   }

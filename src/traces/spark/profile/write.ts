@@ -1,7 +1,7 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Runner } from '../../../engine/runner';
-import { identifier, literal } from '../../../engine/sql';
+import type { Column, Runner } from '../../../engine/runner';
+import { identifier, literal, textList } from '../../../engine/sql';
 import type { Trace } from '../../load';
 import { UNSUPPORTED } from '../driverLog';
 import { spark } from '../format';
@@ -35,53 +35,53 @@ export async function writeProfile(db: Runner, trace: Trace, to: string): Promis
       name || '-' || appIndex, name) AS folder
     FROM (SELECT appIndex, left(regexp_replace(coalesce(appId, ''), '^[._]|[^\w.-]', '-', 'g'), 200) AS name FROM application_information)`);
 
-  for (const table of [...COLUMNS.keys()].filter((name) => !NOT_OF_ONE_APPLICATION.test(name))) {
-    db.announce(`Writing ${table}`);
-    await withRows(db, `FROM ${table}`, async () => {
-      for (const { appIndex, folder } of applications) {
-        const rows =
-          table in PROPERTY_TABLES
-            ? `SELECT propertyName, appIndex_${appIndex} AS appIndex_1 FROM ${ROWS} WHERE appIndex_${appIndex} IS NOT NULL`
-            : `SELECT * REPLACE (1 AS appIndex) FROM ${ROWS} WHERE appIndex = ${appIndex}`;
-        await writeCsv(db, join(root, folder), table, rows);
-      }
-    });
-  }
-  await writeRecommendations(db, root, applications);
-  await writeCsv(db, join(root, 'driver'), UNSUPPORTED, `FROM ${UNSUPPORTED}`);
-  await writeCsv(db, root, STATUS, `FROM ${STATUS}`);
-  if (applications.length < 2) return;
-  for (const table of MATCHING_TABLES) {
-    const known = await db.rows(`FROM duckdb_views() WHERE view_name = '${table}' AND schema_name = 'main'`);
-    if (known.length > 0) await writeCsv(db, join(root, 'compare'), table, `FROM ${table}`);
-  }
-}
-
-const ROWS = 'hpcnb_profile_rows';
-
-/** Computes a table once for all applications. */
-async function withRows(db: Runner, query: string, work: () => Promise<void>): Promise<void> {
-  await db.run(`CREATE OR REPLACE TEMP TABLE ${ROWS} AS ${query}`);
-  await work();
-  await db.run(`DROP TABLE ${ROWS}`);
-}
-
-async function writeCsv(db: Runner, folder: string, table: string, query: string): Promise<void> {
-  if ((await db.rows(`SELECT 1 FROM (${query}) LIMIT 1`)).length === 0) return;
-  const columns = COLUMNS.get(table) ?? (await db.columns(query));
-  const fields = columns.map(({ name, type }) => {
-    const value = identifier(name);
-    if (table === STATUS) return String.raw`regexp_replace(coalesce(${value}, ''), '\s+', ' ', 'g')`;
-    if (/^task.*(Sec|MB)$|^avg.*MB$/.test(name)) return `printf('%.2f', ${value})`;
-    const text = type === 'VARCHAR' ? `'"' || replace(${value}, '"', '""') || '"'` : `${value}::VARCHAR`;
-    return `coalesce(${text}, ${literal(NULLS[name] ?? '""')})`;
+  const folders = new Map(applications.map(({ appIndex, folder }) => [appIndex, join(root, folder)]));
+  await db.connection.deferred.bypass(async () => {
+    for (const table of [...COLUMNS.keys()].filter((name) => !NOT_OF_ONE_APPLICATION.test(name))) {
+      db.announce(`Writing ${table}`);
+      await writeCsv(db, table, table in PROPERTY_TABLES ? propertyRows(table) : ownRows(table), (app) => folders.get(app) ?? root);
+    }
+    const writeWhole = (table: string, folder: string): Promise<void> =>
+      writeCsv(db, table, `SELECT *, 0 AS hpcnb_app FROM ${table}`, () => join(root, folder));
+    await writeRecommendations(db, root, applications);
+    await writeWhole(UNSUPPORTED, 'driver');
+    await writeWhole(STATUS, '');
+    if (applications.length < 2) return;
+    const matching = await db.rows<{ name: string }>(`SELECT view_name AS name FROM duckdb_views() WHERE name IN ${textList(MATCHING_TABLES)}`);
+    for (const { name } of matching) await writeWhole(name, 'compare');
   });
-  const header = identifier(
-    columns.map(({ name }) => name.replace(/[,"\s]/g, (character) => (character === ' ' ? ' ' : '-'))).join(),
-  );
-  await mkdir(folder, { recursive: true });
-  await db.run(`COPY (SELECT concat_ws(',', ${fields.join(', ')}) AS ${header} FROM (${query}))
-    TO ${literal(join(folder, `${table}.csv`))} (HEADER, QUOTE '', ESCAPE '')`);
+}
+
+const ownRows = (table: string): string => `SELECT * REPLACE (1 AS appIndex), appIndex AS hpcnb_app FROM ${table}`;
+
+const propertyRows = (table: string): string => `SELECT propertyName, value AS appIndex_1, name[10:]::INTEGER AS hpcnb_app
+  FROM (UNPIVOT ${table} ON COLUMNS(* EXCLUDE propertyName)) ORDER BY hpcnb_app, propertyName`;
+
+function field(table: string, { name, type }: Column): string {
+  const value = identifier(name);
+  if (table === STATUS) return String.raw`regexp_replace(coalesce(${value}, ''), '\s+', ' ', 'g')`;
+  if (/^task.*(Sec|MB)$|^avg.*MB$/.test(name)) return `coalesce(printf('%.2f', ${value}), '""')`;
+  const text = type === 'VARCHAR' ? `'"' || replace(${value}, '"', '""') || '"'` : `${value}::VARCHAR`;
+  return `coalesce(${text}, ${literal(NULLS[name] ?? '""')})`;
+}
+
+/** Writes each row to the folder of its `hpcnb_app`. */
+async function writeCsv(db: Runner, table: string, query: string, folderOf: (app: number) => string): Promise<void> {
+  const columns = COLUMNS.get(table) ?? (await db.columns(`FROM ${table}`));
+  const header = columns.map(({ name }) => name.replace(/[,"\r\n]/g, '-')).join();
+  const begun = new Set<number>();
+  const line = `concat_ws(',', ${columns.map((column) => field(table, column)).join(', ')})`;
+  await db.stream(`SELECT hpcnb_app::INTEGER, ${line} FROM (${query})`, async (result) => {
+    for await (const chunk of result) {
+      const texts = new Map<number, string>();
+      for (const [app, line] of chunk.getRows() as [number, string][]) texts.set(app, `${texts.get(app) ?? ''}${line}\n`);
+      for (const [app, text] of texts) {
+        await mkdir(folderOf(app), { recursive: true });
+        await appendFile(join(folderOf(app), `${table}.csv`), begun.has(app) ? text : `${header}\n${text}`);
+        begun.add(app);
+      }
+    }
+  });
 }
 
 async function writeRecommendations(db: Runner, root: string, applications: Application[]): Promise<void> {

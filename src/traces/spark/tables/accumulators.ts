@@ -22,19 +22,28 @@ function modern(name: string): string {
   return `coalesce(MAP {${renames.join(', ')}}[${short}], ${short})`;
 }
 
-/** `median` would give a double. Of an even count, this is the whole half of the two middle values' sum. */
-const STATISTICS = `min(value) AS "min", (quantile_disc(value, 0.5)::HUGEINT - quantile_disc(-value, 0.5)) // 2 AS median,
-  max(value) AS "max", sum(value) AS total`;
+/** Of a list `updates`. `median` would give a double; of an even count, this is the whole half of the middle values' sum. */
+const statistics = (keys: string, lists: string): string => `SELECT ${keys}, sorted[1] AS "min",
+  (sorted[(len(sorted) + 1) // 2]::HUGEINT + sorted[len(sorted) // 2 + 1]) // 2 AS median, sorted[-1] AS "max", list_sum(sorted) AS total
+FROM (SELECT ${keys}, list_sort(updates) AS sorted FROM (${lists}) WHERE len(updates) > 0)`;
 
-export const ACCUMULATOR_VIEWS = {
-  spark_task_updates: `SELECT appIndex, stageId, taskId, a.ID AS accumulatorId, a.Name AS name, ${UPDATE} AS value
-FROM (SELECT appIndex, stageId, taskId, unnest(accumulables) AS a FROM hpcnb.spark_parsed WHERE kind = 'TaskEnd')`,
+const updates = (join: string): string => `SELECT appIndex, stageId, taskId, a.ID AS accumulatorId, a.Name AS name, ${UPDATE} AS value
+  FROM (
+    SELECT appIndex, stageId, taskId, unnest(accumulables) AS a
+    FROM hpcnb.spark_parsed ${join} JOIN repeated USING (appIndex, taskId) WHERE kind = 'TaskEnd')`;
 
-  // Only a resubmitted task is listed twice.
-  spark_task_values: `SELECT appIndex, stageId, accumulatorId, any_value(name) AS name, sum(value)::BIGINT AS value
-FROM hpcnb.spark_task_updates WHERE value IS NOT NULL GROUP BY appIndex, stageId, accumulatorId, taskId`,
+/** What each task of a stage added to each accumulator. Only the few tasks that ended twice need adding up. */
+export const STAGE_UPDATES = `WITH repeated AS (
+  SELECT appIndex, taskId FROM hpcnb.spark_parsed WHERE kind = 'TaskEnd' GROUP BY ALL HAVING count(*) > 1)
+SELECT appIndex, stageId, accumulatorId, any_value(name) AS name, list(value) FILTER (value IS NOT NULL) AS updates
+FROM (
+  ${updates('ANTI')}
+  UNION ALL
+  SELECT appIndex, stageId, taskId, accumulatorId, any_value(name), sum(value)::BIGINT FROM (${updates('SEMI')}) GROUP BY ALL)
+GROUP BY ALL`;
 
-  spark_accumulator_stages: `SELECT appIndex, accumulatorId, stageId FROM hpcnb.spark_task_updates
+export const ACCUMULATOR_WORK = {
+  spark_accumulator_stages: `SELECT appIndex, accumulatorId, stageId FROM hpcnb.spark_stage_updates
 UNION
 SELECT appIndex, unnest(${detail('STRUCT(ID BIGINT)[]', 'Stage Info', 'Accumulables')}).ID, ${detail('INTEGER', 'Stage Info', 'Stage ID')}
 FROM hpcnb.spark_events WHERE kind = 'StageCompleted'`,
@@ -52,19 +61,20 @@ FROM (
 GROUP BY appIndex, sqlID, accumulatorId`,
 };
 
+const APPLICATION_UPDATES = `SELECT appIndex, accumulatorId, flatten(list(updates)) AS updates
+  FROM hpcnb.spark_stage_updates SEMI JOIN hpcnb.spark_node_metrics USING (appIndex, accumulatorId) GROUP BY ALL`;
+
 const larger = (column: string): string =>
   `coalesce(greatest(tasks."${column}", driver."${column}"), 0) AS "${column}"`;
 
 export const ACCUMULATOR_TABLES = {
-  stage_level_all_metrics: `SELECT appIndex, stageId, accumulatorId, coalesce(${modern('any_value(name)')}, 'N/A') AS name, ${STATISTICS}
-FROM hpcnb.spark_task_values GROUP BY appIndex, stageId, accumulatorId`,
+  stage_level_all_metrics: `SELECT * REPLACE (coalesce(${modern('name')}, 'N/A') AS name)
+FROM (${statistics('appIndex, stageId, accumulatorId, name', 'FROM hpcnb.spark_stage_updates')})`,
 
   sql_plan_metrics_for_application: `SELECT appIndex, sqlID, nodeID, nodeName, accumulatorId, ${modern('name')} AS name,
   ${['min', 'median', 'max', 'total'].map(larger).join(',\n  ')}, metricType, coalesce(stageIds, '') AS stageIds
 FROM hpcnb.spark_node_metrics
-LEFT JOIN (
-  SELECT appIndex, accumulatorId, ${STATISTICS}
-  FROM hpcnb.spark_task_values GROUP BY appIndex, accumulatorId) tasks USING (appIndex, accumulatorId)
+LEFT JOIN (${statistics('appIndex, accumulatorId', APPLICATION_UPDATES)}) tasks USING (appIndex, accumulatorId)
 LEFT JOIN hpcnb.spark_driver_statistics driver USING (appIndex, sqlID, accumulatorId)
 LEFT JOIN (
   SELECT appIndex, sqlID, nodeID, string_agg(stageId, ',' ORDER BY stageId) AS stageIds

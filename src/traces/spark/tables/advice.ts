@@ -110,7 +110,7 @@ const advised = Object.entries(PROPERTIES).map(
 );
 const remarks = COMMENTS.map(([when, comment]) => `CASE WHEN ${when} THEN ${literal(comment)} END`);
 
-export const ADVICE_VIEWS = {
+export const ADVICE_WORK = {
   spark_facts: FACTS,
   spark_advice: `SELECT * EXCLUDE (conf), conf[propertyName] AS currentValue
 FROM (SELECT appIndex, conf, unnest([${advised.join(',\n  ')}], recursive := true) FROM hpcnb.spark_facts)

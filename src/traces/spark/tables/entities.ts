@@ -24,16 +24,19 @@ const amount = (kind: string, name: string): string =>
   `coalesce(${detail('DOUBLE', `${kind} Resource Requests`, name, 'Amount')}, 0)`;
 const propertyList = (key: string): string => `unnest(${detail('STRUCT(name VARCHAR, value VARCHAR)[]', key)})`;
 
-export const ENTITIES = {
+export const TASK_VIEWS = {
   spark_task_runs: `SELECT appIndex, stageId, stageAttemptId, taskId, taskIndex, attempt, executorId, host,
   launchTime, finishTime, finishTime - launchTime AS duration, speculative,
   NOT (coalesce(failed, false) OR coalesce(killed, false)) AND finishTime <> 0 AS successful,
   CASE WHEN detail IS NULL THEN 'Success' ELSE ${reason('Reason')} END AS reason, detail,
-  ${Object.keys(TASK_METRICS).join(', ')}, sr_localBytesRead + sr_remoteBytesRead AS sr_totalBytesRead, accumulables
+  ${Object.keys(TASK_METRICS).join(', ')}, sr_localBytesRead + sr_remoteBytesRead AS sr_totalBytesRead
 FROM hpcnb.spark_parsed WHERE kind = 'TaskEnd'`,
 
   spark_task_ends: `SELECT * EXCLUDE (detail), ${END_TEXT} AS endText FROM hpcnb.spark_task_runs`,
+};
 
+/** Those that the common model needs. */
+export const ENTITIES = {
   spark_stage_attempts: `SELECT appIndex, ${stage('INTEGER', 'Stage ID')} AS stageId,
   coalesce(${stage('INTEGER', 'Stage Attempt ID')}, 0) AS stageAttemptId,
   ${stage('VARCHAR', 'Stage Name')} AS name, ${stage('INTEGER', 'Number of Tasks')} AS numTasks,
@@ -54,6 +57,23 @@ FROM hpcnb.spark_events WHERE kind IN ('JobStart', 'JobEnd') GROUP BY ALL`,
 
   spark_job_stages: `SELECT DISTINCT appIndex, jobID, sqlID, startTime, endTime, unnest(stageIds) AS stageId FROM hpcnb.spark_jobs`,
 
+  spark_resource_profiles: `SELECT DISTINCT ON (appIndex, resourceProfileId)
+  appIndex, ${detail('INTEGER', 'Resource Profile Id')} AS resourceProfileId,
+  ${amount('Executor', 'memory')} AS executorMemory, ${amount('Executor', 'gpu')} AS numGpusPerExecutor,
+  ${amount('Executor', 'offHeap')} AS executorOffHeap, ${amount('Task', 'cpus')} AS taskCpu, ${amount('Task', 'gpu')} AS taskGpu
+FROM hpcnb.spark_events WHERE kind = 'ResourceProfileAdded' ORDER BY position DESC`,
+
+  spark_settings: `SELECT appIndex, scope, p.name, arg_max(p.value, position) AS value
+FROM (
+  SELECT appIndex, position, 'spark' AS scope, ${propertyList('Spark Properties')} AS p
+  FROM hpcnb.spark_events WHERE kind = 'EnvironmentUpdate'
+  UNION ALL
+  SELECT appIndex, position, 'system', ${propertyList('System Properties')}
+  FROM hpcnb.spark_events WHERE kind = 'EnvironmentUpdate')
+GROUP BY ALL`,
+};
+
+export const LATER_ENTITIES = {
   spark_queries: `SELECT appIndex, ${detail('BIGINT', 'executionId')} AS sqlID,
   ${lastOf('SQLExecutionStart', 'BIGINT', 'rootExecutionId')} AS rootSqlID,
   ${lastOf('SQLExecutionStart', 'VARCHAR', 'description')} AS description,
@@ -77,20 +97,6 @@ GROUP BY ALL HAVING bool_or(kind = 'SQLExecutionStart')`,
 FROM hpcnb.spark_events WHERE kind IN ('ExecutorAdded', 'ExecutorRemoved', 'BlockManagerAdded')
 GROUP BY appIndex, executorId HAVING executorId <> 'driver' OR bool_or(kind = 'ExecutorAdded')`,
 
-  spark_resource_profiles: `SELECT DISTINCT ON (appIndex, resourceProfileId)
-  appIndex, ${detail('INTEGER', 'Resource Profile Id')} AS resourceProfileId,
-  ${amount('Executor', 'memory')} AS executorMemory, ${amount('Executor', 'gpu')} AS numGpusPerExecutor,
-  ${amount('Executor', 'offHeap')} AS executorOffHeap, ${amount('Task', 'cpus')} AS taskCpu, ${amount('Task', 'gpu')} AS taskGpu
-FROM hpcnb.spark_events WHERE kind = 'ResourceProfileAdded' ORDER BY position DESC`,
-
-  spark_settings: `SELECT appIndex, scope, p.name, arg_max(p.value, position) AS value
-FROM (
-  SELECT appIndex, position, 'spark' AS scope, ${propertyList('Spark Properties')} AS p
-  FROM hpcnb.spark_events WHERE kind = 'EnvironmentUpdate'
-  UNION ALL
-  SELECT appIndex, position, 'system', ${propertyList('System Properties')}
-  FROM hpcnb.spark_events WHERE kind = 'EnvironmentUpdate')
-GROUP BY ALL`,
 };
 
 /** An aggregate over `hpcnb.spark_settings`: the value of one property. */
