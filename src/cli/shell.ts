@@ -59,7 +59,13 @@ export function settingsOf({ set }: Invocation, steps: (keyof Settings)[]): Sett
   return settings;
 }
 
-export async function loadPaths(session: Session, db: Runner, paths: string[], settings: Settings, onlyFor?: string): Promise<void> {
+export async function loadPaths(
+  session: Session,
+  db: Runner,
+  paths: string[],
+  settings: Settings,
+  onlyFor?: string,
+): Promise<void> {
   const options = { ...loadOptions(paths, settings.load), onlyFor };
   const trace = await session.workspace.load(db, options, joinOptions(null, settings.join));
   for (const { text } of loadNotes(options, trace)) tell(text);

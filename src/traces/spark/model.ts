@@ -29,9 +29,16 @@ LEFT JOIN (
   SELECT appIndex, try_cast(${setting('spark.task.cpus')} AS DOUBLE) AS cpus FROM hpcnb.spark_settings GROUP BY appIndex) USING (appIndex)
 ORDER BY (startTime <= launch AND launch <= coalesce(endTime, launch)) DESC, jobID`;
 
+/** A log may name one host both ways. A short name takes the domain of the one host that extends it. */
+const NODES = `WITH named AS (SELECT DISTINCT unnest(hosts) AS host FROM hpcnb.spark_credits)
+SELECT short.host, if(count(long.host) = 1, any_value(long.host), short.host) AS node
+FROM named short LEFT JOIN named long ON split_part(long.host, '.', 1) = short.host AND long.host <> short.host
+GROUP BY short.host`;
+
 /** A Spark job is a job, and a task attempt an allocation. */
 export async function logSources(db: Runner, table: Table): Promise<[JobSource, AllocationSource]> {
   await db.define(`CREATE TABLE hpcnb.spark_credits AS\n${CREDITS}`);
+  await db.define(`CREATE TABLE hpcnb.spark_hosts AS\n${NODES}`);
   const jobs = `(
   SELECT appIndex, appId, appName, sparkUser, jobID, sqlID, job.startTime AS submitTime,
     coalesce(job.startTime, launch) AS startTime, job.endTime, hosts,
@@ -39,8 +46,8 @@ export async function logSources(db: Runner, table: Table): Promise<[JobSource, 
       WHEN NOT ended THEN 'RUNNING' END AS state
   FROM hpcnb.spark_jobs job JOIN hpcnb.spark_apps USING (appIndex)
   LEFT JOIN (
-    SELECT appIndex, jobID, min(launch) AS launch, list_sort(list_distinct(flatten(list(hosts)))) AS hosts
-    FROM hpcnb.spark_credits GROUP BY ALL) USING (appIndex, jobID))`;
+    SELECT appIndex, jobID, min(launch) AS launch, list_sort(list(DISTINCT node)) AS hosts
+    FROM (SELECT *, unnest(hosts) AS host FROM hpcnb.spark_credits) JOIN hpcnb.spark_hosts USING (host) GROUP BY ALL) USING (appIndex, jobID))`;
   const source = jobSource(table, jobs);
   return [
     { ...source, fields: { ...source.fields, node_count: 'len(hosts)', host_list: "array_to_string(hosts, ',')" } },
@@ -49,8 +56,8 @@ export async function logSources(db: Runner, table: Table): Promise<[JobSource, 
       table,
       // A resubmission repeats the interval of an earlier success.
       from: `(FROM hpcnb.spark_task_runs JOIN hpcnb.spark_credits USING (appIndex, stageId, stageAttemptId)
-  WHERE reason IS DISTINCT FROM 'Resubmitted')`,
-      fields: { job: KEY, node: 'host', cores: 'cores', gpus: 'gpus', running: 'false' },
+  LEFT JOIN hpcnb.spark_hosts USING (host) WHERE reason IS DISTINCT FROM 'Resubmitted')`,
+      fields: { job: KEY, node: 'node', cores: 'cores', gpus: 'gpus', running: 'false' },
       times: { start_time: time('launchTime'), end_time: time('nullif(finishTime, 0)') },
       others: kept('stageId', 'stageAttemptId', 'taskId', 'executorId'),
     },

@@ -11,7 +11,8 @@ const SECRET_NAME = String.raw`(?i)${WORDS}|(?:^|[._-])(?:pwd|pass|sas)(?:$|[._-
 // The patterns below run on JSON text. None takes half an escape or a closing quotation mark, so it stays JSON.
 const QUOTE = String.raw`(?:'|\\")`;
 const QUOTED = String.raw`'(?:[^'"\\]|\\.)*'|\\"(?:[^"\\]|\\[^"])*\\"`;
-const BARE = String.raw`(?:[^\s;&"\\]|\\[\\u/])+`;
+/** Ends at a line break, also one that the profiler has spelt with a backslash. */
+const BARE = String.raw`(?:[^\s;&"\\]|\\[u/]|\\\\[^nrt"\\])+`;
 const NAME = String.raw`(?:(?:${WORDS})(?:[._-]?(?:key|id))?|account\.key\.[\w.-]+|\bpwd|\bsig|signature)`;
 
 /** Text that leads to a secret, and the secret. */

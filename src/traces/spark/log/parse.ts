@@ -25,7 +25,7 @@ export interface Part {
 export function parsePart(db: Runner, part: Part, withAccumulators: boolean): Promise<void> {
   return reading(db, part, (aside, options) =>
     aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options, withAccumulators)}))
-      TO ${literal(part.parquet)} (FORMAT parquet, ROW_GROUP_SIZE 16384)`),
+      TO ${literal(part.parquet)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`),
   );
 }
 

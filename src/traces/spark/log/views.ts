@@ -30,17 +30,23 @@ FROM hpcnb.spark_executor_lives JOIN hpcnb.spark_apps USING (appIndex)`,
 };
 
 /** The tables that read the tasks' accumulators, and ways to name a table that cannot be told from the text. */
-const READS_ACCUMULATORS = /sql_plan_metrics|all_metrics|sql_to_stage|data_source|recommend|matching_stage|query(_table)?\s*\(/i;
+const READS_ACCUMULATORS =
+  /sql_plan_metrics|all_metrics|sql_to_stage|data_source|recommend|matching_stage|query(_table)?\s*\(/i;
 
 /** Accumulators are over half of a log, and of the time that it takes to parse. */
-export const mayReadAccumulators = (sql: string | undefined): boolean => sql === undefined || READS_ACCUMULATORS.test(sql);
+export const mayReadAccumulators = (sql: string | undefined): boolean =>
+  sql === undefined || READS_ACCUMULATORS.test(sql);
 
 /** Makes what the common model reads. */
 export async function createEntities(db: Runner): Promise<void> {
   await db.define(
     [
-      ...Object.entries(TASK_VIEWS).map(([name, query]) => `CREATE VIEW hpcnb.${name} WITH (DEFER_BINDING) AS\n${query}`),
-      ...Object.entries({ spark_apps: APPS, ...ENTITIES }).map(([name, query]) => `CREATE TABLE hpcnb.${name} AS\n${query}`),
+      ...Object.entries(TASK_VIEWS).map(
+        ([name, query]) => `CREATE VIEW hpcnb.${name} WITH (DEFER_BINDING) AS\n${query}`,
+      ),
+      ...Object.entries({ spark_apps: APPS, ...ENTITIES }).map(
+        ([name, query]) => `CREATE TABLE hpcnb.${name} AS\n${query}`,
+      ),
     ].join(';\n\n'),
   );
 }

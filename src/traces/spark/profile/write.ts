@@ -39,7 +39,12 @@ export async function writeProfile(db: Runner, trace: Trace, to: string): Promis
   await db.connection.deferred.bypass(async () => {
     for (const table of [...COLUMNS.keys()].filter((name) => !NOT_OF_ONE_APPLICATION.test(name))) {
       db.announce(`Writing ${table}`);
-      await writeCsv(db, table, table in PROPERTY_TABLES ? propertyRows(table) : ownRows(table), (app) => folders.get(app) ?? root);
+      await writeCsv(
+        db,
+        table,
+        table in PROPERTY_TABLES ? propertyRows(table) : ownRows(table),
+        (app) => folders.get(app) ?? root,
+      );
     }
     const writeWhole = (table: string, folder: string): Promise<void> =>
       writeCsv(db, table, `SELECT *, 0 AS hpcnb_app FROM ${table}`, () => join(root, folder));
@@ -47,14 +52,18 @@ export async function writeProfile(db: Runner, trace: Trace, to: string): Promis
     await writeWhole(UNSUPPORTED, 'driver');
     await writeWhole(STATUS, '');
     if (applications.length < 2) return;
-    const matching = await db.rows<{ name: string }>(`SELECT view_name AS name FROM duckdb_views() WHERE name IN ${textList(MATCHING_TABLES)}`);
+    const matching = await db.rows<{ name: string }>(
+      `SELECT view_name AS name FROM duckdb_views() WHERE name IN ${textList(MATCHING_TABLES)}`,
+    );
     for (const { name } of matching) await writeWhole(name, 'compare');
   });
 }
 
 const ownRows = (table: string): string => `SELECT * REPLACE (1 AS appIndex), appIndex AS hpcnb_app FROM ${table}`;
 
-const propertyRows = (table: string): string => `SELECT propertyName, value AS appIndex_1, name[10:]::INTEGER AS hpcnb_app
+const propertyRows = (
+  table: string,
+): string => `SELECT propertyName, value AS appIndex_1, name[10:]::INTEGER AS hpcnb_app
   FROM (UNPIVOT ${table} ON COLUMNS(* EXCLUDE propertyName)) ORDER BY hpcnb_app, propertyName`;
 
 function field(table: string, { name, type }: Column): string {
@@ -74,7 +83,8 @@ async function writeCsv(db: Runner, table: string, query: string, folderOf: (app
   await db.stream(`SELECT hpcnb_app::INTEGER, ${line} FROM (${query})`, async (result) => {
     for await (const chunk of result) {
       const texts = new Map<number, string>();
-      for (const [app, line] of chunk.getRows() as [number, string][]) texts.set(app, `${texts.get(app) ?? ''}${line}\n`);
+      for (const [app, line] of chunk.getRows() as [number, string][])
+        texts.set(app, `${texts.get(app) ?? ''}${line}\n`);
       for (const [app, text] of texts) {
         await mkdir(folderOf(app), { recursive: true });
         await appendFile(join(folderOf(app), `${table}.csv`), begun.has(app) ? text : `${header}\n${text}`);

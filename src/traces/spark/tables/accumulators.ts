@@ -27,7 +27,9 @@ const statistics = (keys: string, lists: string): string => `SELECT ${keys}, sor
   (sorted[(len(sorted) + 1) // 2]::HUGEINT + sorted[len(sorted) // 2 + 1]) // 2 AS median, sorted[-1] AS "max", list_sum(sorted) AS total
 FROM (SELECT ${keys}, list_sort(updates) AS sorted FROM (${lists}) WHERE len(updates) > 0)`;
 
-const updates = (join: string): string => `SELECT appIndex, stageId, taskId, a.ID AS accumulatorId, a.Name AS name, ${UPDATE} AS value
+const updates = (
+  join: string,
+): string => `SELECT appIndex, stageId, taskId, a.ID AS accumulatorId, a.Name AS name, ${UPDATE} AS value
   FROM (
     SELECT appIndex, stageId, taskId, unnest(accumulables) AS a
     FROM hpcnb.spark_parsed ${join} JOIN repeated USING (appIndex, taskId) WHERE kind = 'TaskEnd')`;

@@ -96,7 +96,6 @@ GROUP BY ALL HAVING bool_or(kind = 'SQLExecutionStart')`,
   ${lastOf('BlockManagerAdded', 'BIGINT', 'Maximum Offheap Memory')} AS maxOffHeapMem
 FROM hpcnb.spark_events WHERE kind IN ('ExecutorAdded', 'ExecutorRemoved', 'BlockManagerAdded')
 GROUP BY appIndex, executorId HAVING executorId <> 'driver' OR bool_or(kind = 'ExecutorAdded')`,
-
 };
 
 /** An aggregate over `hpcnb.spark_settings`: the value of one property. */
