@@ -7,7 +7,7 @@ import { timeColumn } from '../input/times';
 import { knownNodes, NodeNames } from '../model/nodeNames';
 import { TIME } from '../plain/format';
 import { longColumns, type LongColumns } from './format';
-import { splitNames, type Named } from './names';
+import { oddOneOut, splitNames, type Named } from './names';
 
 const MOST_METRICS = 500;
 
@@ -47,9 +47,10 @@ export async function loadGrafana(db: Runner, inputs: Input[], context: LoadCont
 
 function named(headings: string[], { input }: Table, names: NodeNames): Export['series'] {
   const series = splitNames(headings, basename(input.path).replace(/(?<=.)\..*/, ''), names);
-  if (series.length > 0 && series.every(({ node }) => !node))
+  const odd = series.every(({ node }) => !node) ? headings[0] : oddOneOut(headings);
+  if (odd !== undefined)
     throw new Error(
-      `In ${input.path}, the series ${headings[0]} names no node. Set the panel's legend to "METRIC | {{instance}}".`,
+      `In ${input.path}, the series "${odd}" does not name a node and a metric. Remove it, or set the panel's legend to "METRIC | {{instance}}".`,
     );
   return series.map((each, index) => ({ ...each, heading: headings[index] ?? '' }));
 }

@@ -42,6 +42,13 @@ export function splitNames(names: string[], fallback: string, nodes: NodeNames):
   return names.map((_, index) => ({ node: node[index] ?? '', metric: metric[index] ?? '' }));
 }
 
+/** A name that lacks the form of others, such as that of a total. It would have them all taken for nodes. */
+export function oddOneOut(names: string[]): string | undefined {
+  if (sidesOf(names) ?? names.every((name) => LABELLED.test(name))) return undefined;
+  const form = [LABELLED, ...SEPARATORS].find((each) => names.some((name) => each.test(name)));
+  return form && names.find((name) => !form.test(name));
+}
+
 function isHostLike(name: string): boolean {
   return hasPort(name) || /^[a-z][a-z\d-]*\d[a-z]?(\.[\w.-]+)?$/i.test(name);
 }

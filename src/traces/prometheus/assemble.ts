@@ -1,7 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { fileList, literal } from '../../engine/sql';
+import { literal, readFiles } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
 import { CLASH, describePart, readingsOf, samplesOf, type Part } from './batch';
 import type { Column } from './columns';
@@ -33,13 +33,13 @@ export async function assemble(
     .map((each, part) => ({ ...each, part }));
   const batches = inBatches(parts);
   db.announce('Sorting the series by node');
-  await partition(db, selects, batches, work);
+  const numbered = await numberPoints(db, selects, batches, work);
 
   const files: string[] = [];
   let [nonNumbers, unseen] = [0, 0];
   for (const [index, batch] of batches.entries()) {
     db.announce('Making samples of the series', index / batches.length);
-    const points = `read_parquet(${fileList([join(work, 'points', `batch=${index}`)])}, hive_partitioning = false)`;
+    const points = `(FROM ${readFiles([numbered])} WHERE batch = ${index})`;
     const described = join(work, 'parts.json');
     await writeFile(described, batch.map(describePart).join(''));
     const file = join(out, `part-${String(index).padStart(6, '0')}.parquet`);
@@ -50,7 +50,7 @@ export async function assemble(
     );
     // A table would stay in memory until the load's transaction ends.
     const staged = join(work, `readings-${index}.parquet`);
-    const stagedTable = `read_parquet(${fileList([staged])}, hive_partitioning = false)`;
+    const stagedTable = readFiles([staged]);
     const sql = `COPY (${readings}) TO ${literal(staged)};\nCOPY (${samplesOf(stagedTable, columns)}) TO ${literal(file)}`;
     await (index === 0 ? db.define(sql) : db.run(sql)).catch((error: Error) => {
       const [, part, detail = ''] = CLASH.exec(error.message) ?? [];
@@ -86,7 +86,12 @@ function inBatches(parts: Part[]): Part[][] {
   return batches.map((nodes) => nodes.flat());
 }
 
-async function partition(db: Runner, selects: string[], batches: Part[][], work: string): Promise<void> {
+/**
+ * Writes the points with their batches. A series' points lie together, so reading a batch skips most of the file.
+ * PARTITION_BY would hold them all in memory.
+ */
+async function numberPoints(db: Runner, selects: string[], batches: Part[][], work: string): Promise<string> {
+  const file = join(work, 'points.parquet');
   const places: [batch: number, part: number][] = [];
   for (const [batch, parts] of batches.entries())
     for (const { part, series } of parts) for (const { id } of series) places[id] = [batch, part];
@@ -94,7 +99,8 @@ async function partition(db: Runner, selects: string[], batches: Part[][], work:
   await db.run(`COPY (
     SELECT place[1] AS batch, place[2] AS part, time, value
     FROM (SELECT *, ${place} AS place FROM (${selects.join('\nUNION ALL\n')})) WHERE place IS NOT NULL)
-    TO ${literal(join(work, 'points'))} (FORMAT parquet, PARTITION_BY batch)`);
+    TO ${literal(file)} (PRESERVE_ORDER false)`);
+  return file;
 }
 
 function clash({ node, column, series }: Part, columns: Column[], detail: string): Error {

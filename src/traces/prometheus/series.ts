@@ -27,7 +27,7 @@ export interface Points {
 }
 
 export function metricOf({ labels, fallback }: Series): string {
-  return labels.__name__ ?? fallback;
+  return labels.__name__ || fallback;
 }
 
 /** Labels as PromQL writes them. Equal labels give equal text. */

@@ -49,6 +49,10 @@ test("a Prometheus query's table has its instances matched", async () => {
   expect(await read(`Time,instance,Value\n${TIME},n1.site.org:9100,300`)).toEqual([{ node: 'n1', Value: 300 }]);
 });
 
+test('a series of no node, such as a total, is refused', async () => {
+  await expect(read(`Time,Metric,Value\n${TIME},power | n1,1\n${TIME},Total,1`)).rejects.toThrow('the series "Total"');
+});
+
 test('the jobs tell which side of a name is the node', async () => {
   const { rows } = await load({
     'a.csv': `Time,login | temp1,login | temp2\n${TIME},30,40`,
