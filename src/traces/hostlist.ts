@@ -24,7 +24,8 @@ export function expandHosts(list: string): string[] {
     if (sum(items.map(countHosts)) > MAX_HOSTS || sum(items.map(countCharacters)) > MAX_CHARACTERS) {
       throw new Error(`it names more than ${MAX_HOSTS.toLocaleString('en')} hosts or 64 MB of names`);
     }
-    return items.flatMap(expand);
+    const [only, other] = items;
+    return only && !other ? expand(only) : items.flatMap(expand);
   } catch (error) {
     const shown = list.length > 200 ? `${list.slice(0, 200)}…` : list;
     throw new Error(`The host list "${shown}" cannot be read: ${(error as Error).message}.`, { cause: error });
@@ -34,9 +35,9 @@ export function expandHosts(list: string): string[] {
 function parse(list: string): Piece[][] {
   if (list.trimEnd().endsWith('+')) throw new Error('it was cut short. Export it with sacct -P, which cuts nothing');
   const items: Piece[][] = [[]];
-  for (const [token, group] of list.matchAll(/\[([^[\]]*)\]|[\s,]+|[^[\]\s,]+|./gs)) {
-    if (group !== undefined) items.at(-1)?.push(group.split(',').map(parseRange));
-    else if (token === '[' || token === ']') throw new Error('its brackets do not pair up');
+  for (const token of list.match(/\[[^[\]]*\]|[\s,]+|[^[\]\s,]+|./gs) ?? []) {
+    if (token === '[' || token === ']') throw new Error('its brackets do not pair up');
+    if (token.startsWith('[')) items.at(-1)?.push(token.slice(1, -1).split(',').map(parseRange));
     else if (/^[\s,]/.test(token)) items.push([]);
     else items.at(-1)?.push(token);
   }
@@ -67,18 +68,24 @@ function countCharacters(item: Piece[]): number {
   );
 }
 
+/** Plain loops, as this runs for every job on several nodes, on the one JavaScript thread. */
 function expand(item: Piece[]): string[] {
-  return item.reduce<string[]>(
-    (prefixes, piece) => {
-      const choices = typeof piece === 'string' ? [piece] : piece.flatMap(numbers);
-      return prefixes.flatMap((prefix) => choices.map((choice) => prefix + choice));
-    },
-    [''],
-  );
+  let hosts = [''];
+  for (const piece of item) {
+    const choices = typeof piece === 'string' ? [piece] : numbers(piece);
+    const longer = [];
+    for (const host of hosts) for (const choice of choices) longer.push(host + choice);
+    hosts = longer;
+  }
+  return hosts;
 }
 
-function numbers({ low, count, width }: Range): string[] {
-  return Array.from({ length: count }, (_, step) => String(low + BigInt(step)).padStart(width, '0'));
+function numbers(ranges: Range[]): string[] {
+  const texts = [];
+  for (const { low, count, width } of ranges) {
+    for (let number = low, left = count; left > 0; left--) texts.push(String(number++).padStart(width, '0'));
+  }
+  return texts;
 }
 
 function sum(values: number[]): number {

@@ -1,27 +1,8 @@
 import type { Runner } from '../../engine/runner';
-import { identifier, literal, textList } from '../../engine/sql';
+import { identifier, literal } from '../../engine/sql';
 import type { Mapped, Table } from '../format';
 
-const MISSING = [
-  '',
-  '-',
-  '--',
-  '–',
-  '—',
-  '?',
-  '\\n',
-  'na',
-  'n/a',
-  '#n/a',
-  'nan',
-  'nil',
-  'null',
-  '(null)',
-  'none',
-  'undefined',
-  'unknown',
-  'missing',
-];
+const MISSING = String.raw`|--?|–|—|\?|\\n|na|#?n/a|nan|nil|null|\(null\)|none|undefined|unknown|missing`;
 
 /** The first column that goes by one of some names, tried in order, whatever its case, spaces and underscores. */
 export function findColumn(header: Iterable<string>, names: string): string | undefined {
@@ -32,7 +13,8 @@ export function findColumn(header: Iterable<string>, names: string): string | un
 
 /** A cell that should hold a number or a time, with the usual words for a missing value as NULL. */
 export function present(cell: string): string {
-  return `CASE WHEN lower(${cell}) NOT IN ${textList(MISSING)} THEN ${cell} END`;
+  // DuckDB would make a join of a long IN, and run it even for rows that never reach this expression.
+  return `CASE WHEN NOT regexp_full_match(${cell}, ${literal(MISSING)}, 'i') THEN ${cell} END`;
 }
 
 /** `value`, which is NULL where it cannot read `cell`; that raises an error which names the cell. */

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { open, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline as chain } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -18,13 +18,13 @@ export const MAX_LINE_BYTES = 2_000_000;
 const CHUNK_BYTES = 1 << 20;
 const [LF, CR] = [10, 13];
 
-/** A file's bytes, unzipped. */
+/** A file's bytes, unzipped. Each chunk is good until the next is asked for. */
 export async function* chunksOf(db: Runner, path: string): AsyncGenerator<Buffer> {
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   try {
-    for await (const chunk of /\.gz$/i.test(path)
-      ? chain(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined)
-      : file) {
+    const chunks = /\.gz$/i.test(path)
+      ? chain(createReadStream(path), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined)
+      : plainChunks(path);
+    for await (const chunk of chunks) {
       db.task.signal.throwIfAborted();
       yield chunk as Buffer;
     }
@@ -34,7 +34,17 @@ export async function* chunksOf(db: Runner, path: string): AsyncGenerator<Buffer
   }
 }
 
-/** The same bytes, in blocks of whole lines. */
+/** A stream would take new memory for each chunk, which costs several times as much as reading it. */
+async function* plainChunks(path: string): AsyncGenerator<Buffer> {
+  const [file, buffer] = [await open(path), Buffer.allocUnsafe(CHUNK_BYTES)];
+  try {
+    for (let size; (size = (await file.read(buffer, 0, CHUNK_BYTES)).bytesRead) > 0;) yield buffer.subarray(0, size);
+  } finally {
+    await file.close();
+  }
+}
+
+/** A file's bytes, in blocks of whole lines. */
 async function* blocksOf(db: Runner, path: string, bytes = Infinity): AsyncGenerator<Buffer> {
   let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of chunksOf(db, path)) {
@@ -44,7 +54,7 @@ async function* blocksOf(db: Runner, path: string, bytes = Infinity): AsyncGener
     if (rest.length + (first || chunk.length) > MAX_LINE_BYTES)
       throw new Error(`${path} has a line of over ${MAX_LINE_BYTES / 1e6} MB, so it is not read as a table.`);
     if (end > 0) yield* [Buffer.concat([rest, chunk.subarray(0, first)]), chunk.subarray(first, end)];
-    rest = end > 0 ? chunk.subarray(end) : Buffer.concat([rest, chunk]);
+    rest = Buffer.concat(end > 0 ? [chunk.subarray(end)] : [rest, chunk]);
     if ((bytes -= chunk.length) < 0) return;
   }
   yield rest;
@@ -120,19 +130,20 @@ export async function tidied(db: Runner, path: string, form = 'tidy', bytes = In
 
 function isTidy(block: Buffer, crlf: boolean): boolean {
   if (!isUtf8(block) || (!crlf && block.includes(CR))) return false;
-  const isIndented = block[0] === 9 || block[0] === 32 || block.includes('\n ') || block.includes('\n\t');
-  if (!crlf && !isIndented) return true;
+  const isPadded = block.at(-1) === 9 || block.at(-1) === 32 || block.includes(' \n') || block.includes('\t\n');
+  if (!crlf && !isPadded) return true;
   const text = block.toString('latin1');
   return !/^[ \t]+$/m.test(text) && !(crlf && /\r(?!\n)|(?<!\r)\n/.test(text));
 }
 
 async function* tidyBlocks(blocks: AsyncIterable<Buffer>): AsyncGenerator<Buffer | string> {
   const tidyLine = (line: string): string => (/^[ \t]*$/.test(line) ? '\n' : `${decoded(line)}\n`);
-  for await (const block of blocks) yield isTidy(block, false) ? block : byteLines(block).map(tidyLine).join('');
+  for await (const block of blocks)
+    yield isTidy(block, false) ? Buffer.from(block) : byteLines(block).map(tidyLine).join('');
 }
 
-/** SQL that reads a tidy file as a table with the one column `line`. */
+/** SQL that reads a tidy file as a table with the one column `line`. Only with a sample does DuckDB plan for its size. */
 export function readLines(path: string, skip = 0): string {
-  return `read_csv(${fileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, auto_detect = false,
+  return `read_csv(${fileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, sample_size = 1,
   delim = '', quote = '', escape = '', hive_partitioning = false)`;
 }

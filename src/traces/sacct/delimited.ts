@@ -9,6 +9,8 @@ import { HELD_BREAK, HELD_DELIMITER, Mender } from './mend';
 /** Any shape of export as a query with sacct's fields, all text. */
 export interface Records {
   query: string;
+  /** The same, but quicker as it leaves out most steps. */
+  jobs?: string;
   /** Where there is one, the query's `hpcnb_broken` marks the lines that are no whole record, and this reads those too. */
   mend?: () => Promise<Records>;
   notes?: string[];
@@ -29,8 +31,12 @@ export async function isVerbatim(db: Runner, { path, header }: Input, text: Text
 /** The output of `sacct -P` or `sacct -p`. */
 export async function readDelimited(db: Runner, input: Input, { delimiter, skip }: TextLayout): Promise<Records> {
   const { path, header } = input;
+  const queries = (file: string, options = {}): Records => ({
+    query: splitLines(file, header, delimiter, options),
+    jobs: splitLines(file, header, delimiter, { ...options, jobsOnly: true }),
+  });
   return {
-    query: splitLines(await tidied(db, path), header, delimiter, skip, isJobId(header[0] ?? '')),
+    ...queries(await tidied(db, path), { skip, checksId: isJobId(header[0] ?? '') }),
     async mend() {
       const mender = new Mender(path, header, delimiter, skip);
       const copy = await scratchCopy(
@@ -43,7 +49,7 @@ export async function readDelimited(db: Runner, input: Input, { delimiter, skip 
       const note =
         `${length.toLocaleString('en')} records, the first on line ${first}, have "${delimiter}" in one of several ` +
         `fields of free text. Those values are NULL. To keep them, export with: ${exportCommand(header.filter(Boolean))} --delimiter='^|^'`;
-      return { query: splitLines(copy, header, delimiter), notes: length > 0 ? [note] : [] };
+      return { ...queries(copy), notes: length > 0 ? [note] : [] };
     },
   };
 }
@@ -63,15 +69,18 @@ async function* mended(
 }
 
 /** A query for the fields of a file's lines. Where only one field is free text, surplus pieces belong to it. */
-export function splitLines(file: string, header: string[], delimiter: string, skip = 0, checksId = false): string {
+export function splitLines(
+  file: string,
+  header: string[],
+  delimiter: string,
+  { skip = 0, checksId = false, jobsOnly = false } = {},
+): string {
   const names = distinctNames(header);
   const mark = literal(delimiter);
   const [free = header.length, ...rivals] = header.flatMap((field, index) => (isFreeText(field) ? index : []));
   const absorbs = free < header.length && rivals.length === 0;
   const fromEnd = (index: number): number => index - header.length;
   const cell = (index: number): string => {
-    // Filters on a first field, such as the one that tells jobs from steps, then run before the line is split.
-    if (index === 0 && free > 0) return `split_part(line, ${mark}, 1)`;
     if (!absorbs || index < free) return `cells[${index + 1}]`;
     if (index > free) return `cells[${fromEnd(index)}]`;
     return `CASE WHEN len(cells) = ${header.length} THEN cells[${index + 1}]
@@ -85,11 +94,13 @@ export function splitLines(file: string, header: string[], delimiter: string, sk
       : [],
   );
   // The rest of a record that a line break has cut can have as many pieces as a whole one.
-  const startsWell = checksId ? " AND line >= '0' AND line < ':'" : '';
+  const startsBadly = checksId ? " OR line < '0' OR line >= ':'" : '';
   // Exports that were joined end to end repeat their header.
   const others = [header.join(delimiter), delimiter.repeat(header.length - 1)].map(literal);
-  return `SELECT ${selectList([...columns, 'cells IS NULL AS hpcnb_broken'])}
-FROM (
-  SELECT line, CASE WHEN len(pieces) ${absorbs ? '>=' : '='} ${header.length}${startsWell} THEN pieces END AS cells
-  FROM (SELECT line, string_split(line, ${mark}) AS pieces FROM ${readLines(file, skip)} WHERE line NOT IN (${others.join(', ')})))`;
+  const isBroken = `len(cells) ${absorbs ? '<' : '<>'} ${header.length}${startsBadly}`;
+  // Most steps show in the first few characters of their line, which then need not be split.
+  const isSkipped = jobsOnly && isJobId(header[0] ?? '');
+  const noSteps = isSkipped ? String.raw` AND NOT regexp_matches(line, '^[\d_+]+\.(batch|extern|\d+)\W')` : '';
+  return `SELECT ${selectList([...columns, `${isBroken} AS hpcnb_broken`])}
+FROM (SELECT line, string_split(line, ${mark}) AS cells FROM ${readLines(file, skip)} WHERE line NOT IN (${others.join(', ')})${noSteps})`;
 }

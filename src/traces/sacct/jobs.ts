@@ -7,7 +7,7 @@ import { timeColumn } from '../input/times';
 import { inModelClock } from '../model/clocks';
 import { mapJobColumns } from '../plain/jobs';
 import { exportCommand, kindOf } from './fields';
-import { amount, arrayTasks, gpus, MIB, requestedMemory, seconds, tres, whole } from './values';
+import { amount, arrayTasks, gpus, MIB, requestedMemory, seconds, tres, unlessZero, whole } from './values';
 
 /** Other schedulers have points in the ids of jobs, as in `12.pbs01`. */
 const STEP = String.raw`\.(batch|extern|interactive|TBD|\d+)(\+\d+)?$`;
@@ -26,14 +26,16 @@ export class JobRecords {
     private readonly verbatim: boolean,
   ) {}
 
-  static async read(db: Runner, table: Table, verbatim: boolean): Promise<JobRecords> {
-    const columns = await mapJobColumns(db, table).catch((error: Error) => {
+  /** `broken` is true of rows whose cells are out of place. */
+  static async read(db: Runner, table: Table, verbatim: boolean, broken: string): Promise<JobRecords> {
+    const sound = { ...table, relation: `(FROM ${table.relation} WHERE NOT ${broken})` };
+    const columns = await mapJobColumns(db, sound).catch((error: Error) => {
       // Such as the "Ystday 14:05" of SLURM_TIME_FORMAT=relative.
       if (error instanceof SqlError || error.name === 'AbortError') throw error;
       throw new Error(`${error.message} Or export them with: ${exportCommand()}`, { cause: error });
     });
     const eligible = findColumn(columns.unused, 'Eligible');
-    if (eligible) columns.times.eligible_time = await timeColumn(db, table, eligible, true);
+    if (eligible) columns.times.eligible_time = await timeColumn(db, sound, eligible, true);
     return new JobRecords(table, columns, verbatim);
   }
 
@@ -59,20 +61,21 @@ export class JobRecords {
   /** What a job has in common with its steps. Times on different clocks cannot be compared. */
   get job(): string {
     const clock = this.columns.times.start_time?.local ? literal(`local ${this.table.input.timezone}`) : "'UTC'";
-    return `hash(split_part(${this.id}, '.', 1), ${this.cell('Cluster') ?? 'NULL::VARCHAR'}, ${clock})`;
+    return `hash(string_split(${this.id}, '.')[1], ${this.cell('Cluster') ?? 'NULL::VARCHAR'}, ${clock})`;
   }
 
   get start(): string {
     return this.columns.times.start_time?.sql ?? 'NULL::TIMESTAMP';
   }
 
-  /** Two durations that add up to the CPU time that was used. */
-  get cpuTimes(): [string, string] {
+  /** The CPU time that was used, as text. */
+  get cpuTime(): string {
     const [total, user, system, usage] = ['TotalCPU', 'UserCPU', 'SystemCPU', 'TRESUsageInTot'].map((name) =>
       this.cell(name),
     );
-    if (!total && user && system) return [user, system];
-    return [total ?? (usage ? tres(usage, 'cpu') : 'NULL::VARCHAR'), "'00:00:00'"];
+    if (!total && user && system)
+      return `to_microseconds(${whole(`(${seconds(user)} + ${seconds(system)}) * 1e6`)})::VARCHAR`;
+    return total ?? (usage ? tres(usage, 'cpu') : 'NULL::VARCHAR');
   }
 
   get isRunaway(): string {
@@ -84,7 +87,10 @@ export class JobRecords {
   }
 
   private get limit(): string {
-    return `nullif(${this.either(['TimelimitRaw', (cell) => `try_cast(${cell} AS DOUBLE) * 60`], ['Timelimit', seconds])}, 0)`;
+    return this.either(
+      ['TimelimitRaw', unlessZero((cell) => `try_cast(${cell} AS DOUBLE) * 60`)],
+      ['Timelimit', unlessZero(seconds)],
+    );
   }
 
   /** The first value that one of some fields gives. */
@@ -96,9 +102,9 @@ export class JobRecords {
     return `coalesce(${[...values, 'NULL::DOUBLE'].join(', ')})`;
   }
 
-  /** The jobs, each with its row of `usage`. */
-  async source(db: Runner, usage: string): Promise<JobSource> {
-    const jobs = `(FROM ${this.table.relation} WHERE NOT ${this.isStep})`;
+  /** The jobs among `rows`, each with its row of `usage`. */
+  async source(db: Runner, rows: string, usage: string): Promise<JobSource> {
+    const jobs = `(FROM ${rows} WHERE NOT ${this.isStep})`;
     const fields = this.fields();
     const suspended = this.cell('Suspended');
     // Elapsed leaves out the time for which a job was suspended.
@@ -166,20 +172,17 @@ export class JobRecords {
   }
 
   private derived({ cores = 'NULL', node_count = 'NULL' }: JobSource['fields']): Mapped[] {
-    const [cpu, moreCpu] = this.cpuTimes.map(seconds);
     // A request for no memory is one for all that the nodes have.
-    const listed = (list: string): string => `nullif(${amount(tres(list, 'mem'), MIB)}, 0)`;
-    const joules = (cell: string): string => `nullif(${amount(cell, 1, 1000)}, 0)`;
+    const listed = (list: string): string => unlessZero((cell) => amount(cell, MIB))(tres(list, 'mem'));
+    const joules = unlessZero((cell) => amount(cell, 1, 1000));
     const columns = {
       // Slurm counts a step's CPU time when it ends, and writes zero for what it has not counted.
-      cpu_seconds: `CASE WHEN ${this.isUnfinished} THEN NULL ELSE coalesce(nullif(${cpu} + ${moreCpu}, 0), hpcnb_cpu) END`,
-      max_rss_bytes: whole(
-        this.either(['JobID JobIDRaw', () => 'hpcnb_max_rss'], ['MaxRSS', (cell) => `nullif(${amount(cell)}, 0)`]),
-      ),
+      cpu_seconds: `CASE WHEN ${this.isUnfinished} THEN NULL ELSE coalesce(${unlessZero(seconds)(this.cpuTime)}, hpcnb_cpu) END`,
+      max_rss_bytes: whole(this.either(['JobID JobIDRaw', () => 'hpcnb_max_rss'], ['MaxRSS', unlessZero(amount)])),
       total_rss_bytes: 'hpcnb_total_rss',
       requested_memory_bytes: whole(
         this.either(
-          ['ReqMem', (cell) => `nullif(${requestedMemory(cell, cores, node_count)}, 0)`],
+          ['ReqMem', unlessZero((cell) => requestedMemory(cell, cores, node_count))],
           ['ReqTRES', listed],
           ['AllocTRES', listed],
         ),

@@ -52,7 +52,7 @@ class Scanner {
         [this.held, this.heldBytes] = [undefined, 0];
       }
     }
-    if (this.held?.push(chunk.subarray(start))) this.heldBytes += chunk.length - start;
+    if (this.held?.push(Buffer.from(chunk.subarray(start)))) this.heldBytes += chunk.length - start;
     return items;
   }
 }

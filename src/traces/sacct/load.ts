@@ -19,6 +19,8 @@ interface Export {
   records: JobRecords;
   marks: Marks;
   notes: string[];
+  /** A relation with at least the jobs among its rows. */
+  jobs: string;
 }
 
 /** Reads each export twice: once for what its steps used, and once for its jobs. */
@@ -47,8 +49,8 @@ export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadC
     usage,
   );
   const sources = [];
-  for (const { records, marks, notes } of exports) {
-    const source = await records.source(db, usage);
+  for (const { records, marks, notes, jobs } of exports) {
+    const source = await records.source(db, jobs, usage);
     sources.push({ ...source, table: { ...source.table, rows: marks.rows }, notes });
   }
   return {
@@ -76,7 +78,8 @@ async function openRecords(
   const columns = (await db.columns(`FROM ${relation}`)).filter(({ name }) => name !== 'hpcnb_broken');
   const table = { input, relation, types: new Map(columns.map(({ name, type }) => [name, type])) };
   const opened = await mark(db, table, true, records.mend ? 'hpcnb_broken' : 'false', context);
-  if (!records.mend || opened.marks.broken === 0) return { ...opened, notes: records.notes ?? [] };
+  if (!records.mend || opened.marks.broken === 0)
+    return { ...opened, notes: records.notes ?? [], jobs: keep || !records.jobs ? relation : `(${records.jobs})` };
   await db.run(`DROP ${keep ? 'TABLE' : 'VIEW'} ${relation}; DROP TABLE ${opened.marks.table}`);
   return openRecords(db, input, await records.mend(), keep, context);
 }
@@ -88,8 +91,8 @@ async function mark(
   broken: string,
   context: LoadContext,
 ): Promise<Export> {
-  const records = await JobRecords.read(db, table, verbatim);
-  return { records, marks: await markRows(db, records, broken, context.relation()), notes: [] };
+  const records = await JobRecords.read(db, table, verbatim, broken);
+  return { records, marks: await markRows(db, records, broken, context.relation()), notes: [], jobs: table.relation };
 }
 
 function findings(exports: Export[], strays: number): string[] {

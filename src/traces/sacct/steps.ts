@@ -1,6 +1,6 @@
 import type { Runner } from '../../engine/runner';
 import type { JobRecords } from './jobs';
-import { amount, seconds, tres, whole } from './values';
+import { amount, isPositive, seconds, tres, whole } from './values';
 
 /** A narrow table with a row for each job and step of an export, and what it shows. */
 export interface Marks {
@@ -15,15 +15,14 @@ export interface Marks {
 /** CPU times stay text here, since only the few jobs that lack their own total need them read. */
 export async function markRows(db: Runner, records: JobRecords, broken: string, table: string): Promise<Marks> {
   const cell = (names: string): string => records.cell(names) ?? 'NULL::VARCHAR';
-  const [cpu, moreCpu] = records.cpuTimes;
   const id = cell('JobID');
   await db.define(`CREATE TABLE ${table} AS
-SELECT ${records.isStep} AS step, ${records.job} AS job, hash(${records.id}) AS id, ${records.start} AS start,
-  ${cpu} AS cpu, ${moreCpu} AS more_cpu,
+SELECT ${records.isStep} AS step, ${records.job} AS job, hash(${records.id}) AS id, CASE WHEN NOT ${broken} THEN ${records.start} END AS start,
+  ${records.cpuTime} AS cpu,
   ${whole(amount(cell('MaxRSS')))} AS max_rss, ${whole(amount(tres(cell('TRESUsageInTot'), 'mem')))} AS total_rss,
   ${records.cell('MaxRSS') ? `${cell('MaxRSS')} IS NOT NULL` : 'true'} AS measured,
   ${broken} AS broken, ${records.isRunaway} AS runaway,
-  contains(${id}, '[') AND (contains(${id}, '...') OR NOT regexp_matches(${id}, '[]+]$')) AS cut_array
+  CASE WHEN contains(${id}, '[') THEN contains(${id}, '...') OR NOT regexp_matches(${id}, '[]+]$') END AS cut_array
 FROM ${records.table.relation}`);
   const counts = await db.row<Omit<Marks, 'table'>>(`
     SELECT count(*) AS "rows", count(*) FILTER (step) AS steps, count(*) FILTER (broken) AS broken,
@@ -38,19 +37,19 @@ FROM ${records.table.relation}`);
 export async function createUsage(db: Runner, marks: string[], usage: string): Promise<number> {
   const rows = `(${marks.map((table) => `FROM ${table}`).join(' UNION ALL ')})`;
   const placed = (runs: string): string => `(FROM ${rows} WHERE step) steps JOIN ${runs} ON steps.job = runs.job
-    AND coalesce(steps.start, runs.last) >= runs.first AND coalesce(steps.start, runs.last) < runs.next`;
+    AND coalesce(steps.start, '9999-01-01') >= runs.first AND coalesce(steps.start, '9999-01-01') < runs.next`;
   await db.define(`CREATE TABLE ${usage} AS
 WITH runs AS (
-  SELECT job, hash(job, start) AS run, lacks_cpu, max(start) OVER (PARTITION BY job) AS last,
+  SELECT job, hash(job, start) AS run, lacks_cpu,
     if(lag(start) OVER by_start IS NULL, start - INTERVAL 1 HOUR, start) AS first, coalesce(lead(start) OVER by_start, 'infinity') AS next
-  FROM (SELECT job, start, bool_or(coalesce(trim(concat(cpu, more_cpu), '0:.') = '', true)) AS lacks_cpu
+  FROM (SELECT job, start, bool_or(${isPositive('cpu')} IS NOT TRUE) AS lacks_cpu
     FROM ${rows} WHERE NOT step AND start IS NOT NULL GROUP BY job, start)
   WINDOW by_start AS (PARTITION BY job ORDER BY start)),
 memory AS (
   SELECT run, count(*) AS steps, max(max_rss) AS max_rss, max(total_rss) AS total_rss FROM ${placed('runs')} GROUP BY run),
 processor AS (
   SELECT run, sum(used) AS used FROM (
-    SELECT run, max(${seconds('cpu')} + ${seconds('more_cpu')}) AS used, bool_or(measured) AS measured
+    SELECT run, max(${seconds('cpu')}) AS used, bool_or(measured) AS measured
     FROM ${placed('(FROM runs WHERE lacks_cpu) runs')} GROUP BY run, id)
   WHERE used > 0 OR measured GROUP BY run)
 SELECT run AS hpcnb_run, steps AS hpcnb_steps, max_rss AS hpcnb_max_rss, total_rss AS hpcnb_total_rss, used AS hpcnb_cpu

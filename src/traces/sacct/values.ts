@@ -9,17 +9,27 @@ export function seconds(cell: string): string {
 
 /** A number with perhaps a suffix from K to P, which are `step` apart. `bare` is the unit of one that has none. */
 export function amount(cell: string, bare = 1, step = 1024): string {
+  const powers = [1, 2, 3, 4, 5].map((power) => step ** power);
   return `coalesce(try_cast(${cell} AS DOUBLE) * ${bare},
-    try_cast((${cell})[:-2] AS DOUBLE) * pow(${step}, nullif(instr('KMGTP', (${cell})[-1]), 0)))`;
+    try_cast(left(${cell}, -1) AS DOUBLE) * ([${powers.join(', ')}])[instr('KMGTP', (${cell})[-1])])`;
+}
+
+export function isPositive(cell: string): string {
+  return `regexp_matches(${cell}, '[1-9]')`;
+}
+
+/** A reader for a field in which zero means unknown. `nullif` would compute the value twice, and for every row. */
+export function unlessZero(read: (cell: string) => string): (cell: string) => string {
+  return (cell) => `CASE WHEN ${isPositive(cell)} THEN ${read(cell)} END`;
 }
 
 export function whole(number: string): string {
   return `try_cast(${number} AS BIGINT)`;
 }
 
-/** One value from a list such as `cpu=32,mem=128G`, or empty text. */
+/** One value from a list such as `cpu=32,mem=128G`, or NULL. */
 export function tres(list: string, name: string): string {
-  return `split_part(split_part(',' || ${list}, ',${name}=', 2), ',', 1)`;
+  return `string_split(string_split(',' || ${list}, ',${name}=')[2], ',')[1]`;
 }
 
 /** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */
