@@ -123,15 +123,16 @@ test('a snippet writes a query, and its plan opens with times and rows', async (
   await workbench.command('hpcnb: Show Query Plan and Timing');
   await sees(page.locator('.editor-group-container').last()).toMatch(/3 rows in [\d.]+ m?s/);
   await workbench.screenshot('editing-plan');
+  await page.locator('.tab', { hasText: 'Plan 1' }).click({ button: 'middle' });
 });
 
 test('completion answers while a cell runs, and a restart empties the side view', async () => {
   await write(2, 'SELECT sum(hash(range)) FROM range(1000000000000000)');
-  await page.keyboard.press('Control+Enter');
-  const stop = cell(2).locator('.codicon-notebook-stop');
-  await stop.waitFor({ state: 'attached' });
-  await write(0, 'explore: {metric: ‸}');
-  await page.keyboard.type('lo');
+  await workbench.command('Notebook: Execute Cell');
+  const stop = page.locator('.notebook-toolbar-container').getByText(/Stop Execution|Interrupt/);
+  await stop.waitFor();
+  await write(2, 'SELECT ‸ FROM samples');
+  await page.keyboard.type('loa');
   await accept('load');
   expect(await stop.count()).toBe(1);
   await workbench.command('hpcnb: Restart Session');
