@@ -26,10 +26,14 @@ async function open(name) {
   return editor();
 }
 
-/** Takes the name that the save dialog offers. */
-async function acceptSave(name) {
+/** Takes the name that a file dialog offers. */
+async function acceptDialog(name) {
   await expect.poll(() => workbench.page.locator('.quick-input-box input').inputValue()).toContain(name);
   await workbench.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+}
+
+async function acceptSave(name) {
+  await acceptDialog(name);
   await workbench.page.locator('.tab.active', { hasText: name }).waitFor();
 }
 
@@ -41,6 +45,7 @@ describe('in a trusted workspace', () => {
       ...inFolder('lab', { ...LAB, 'lab.trace.yaml': LAB_SCHEMA }),
       ...inFolder('faulty', { ...LAB, ...faulty }),
       ...inFolder('raw', LAB),
+      ...inFolder('blank', { 'meter.csv': LAB['meter.csv'], 'blank.trace.yaml': '' }),
       'full.json': dataset,
     };
     workbench = await startWorkbench({ files });
@@ -120,6 +125,15 @@ describe('in a trusted workspace', () => {
     expect(onDisk('raw/raw.trace.yaml')).toContain("state: upper('done')\n  samples:");
     await workbench.page.getByRole('button', { name: 'Run All' }).click();
     await (await workbench.frame('[role="gridcell"]')).getByText('50.5').first().waitFor();
+    await workbench.command('View: Revert and Close Editor');
+  });
+
+  test('an empty file is filled from the folder that the user picks', async () => {
+    await workbench.open('blank/blank.trace.yaml');
+    await (await workbench.frame('.hp-message')).getByRole('button', { name: 'Infer from files…' }).click();
+    await workbench.pick('A folder');
+    await acceptDialog('blank');
+    await (await editor()).frame.locator('.hp-card', { hasText: 'watts' }).waitFor();
     await workbench.command('View: Revert and Close Editor');
   });
 
