@@ -37,7 +37,7 @@ export async function startup() {
   await activation();
 }
 
-export async function commandLine() {
+async function commandLine() {
   console.log("hpcnb query 'SELECT 1', against a bare script that opens DuckDB");
   const folder = mkdtempSync(join(tmpdir(), 'hpcnb-bench-'));
   const stdout = join(folder, 'out');
@@ -55,7 +55,7 @@ export async function commandLine() {
 /** VS Code's own figure, which counts loading the code and calling `activate`. */
 async function activation() {
   console.log('Activation, on opening a notebook');
-  const workbench = await startWorkbench({ packaged: true, files: { 'a.hpcnb': NOTEBOOK } });
+  const workbench = await startWorkbench({ files: { 'a.hpcnb': NOTEBOOK } });
   try {
     await workbench.open('a.hpcnb');
     await workbench.page.getByText('hpcnb (DuckDB)').first().waitFor();
