@@ -1,4 +1,4 @@
-import { extname, join } from 'node:path';
+import { extname, isAbsolute, join, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import type { ExportFormat } from '../protocol/table';
 
@@ -16,4 +16,10 @@ export function chooseExportPath(folder: string, format: ExportFormat): Promise<
 export async function saveBytes(folder: string, name: string, bytes: Uint8Array): Promise<void> {
   const path = await chooseSavePath(folder, name);
   if (path) await vscode.workspace.fs.writeFile(vscode.Uri.file(path), bytes);
+}
+
+/** A path as a notebook in `folder` should name it: relative if it lies within. */
+export function pathFrom(folder: string | undefined, path: string): string {
+  const within = folder && isAbsolute(path) ? relative(folder, path) || '.' : '..';
+  return within.startsWith('..') || isAbsolute(within) ? path : within.replaceAll(sep, '/');
 }

@@ -25,6 +25,12 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     kernel,
     vscode.workspace.registerNotebookSerializer(NOTEBOOK_TYPE, serializer, { transientOutputs: true }),
+    vscode.commands.registerCommand('hpcnb.analyseMyCluster', async () =>
+      (await import('./myCluster')).analyseMyCluster(context.extensionUri),
+    ),
+    vscode.commands.registerCommand('hpcnb.copySacctCommand', async () =>
+      (await import('./myCluster')).copySacctCommand(),
+    ),
     vscode.commands.registerCommand('hpcnb.newNotebook', newNotebook),
     vscode.commands.registerCommand('hpcnb.openExample', (name?: string) => openExample(context.extensionUri, name)),
     // The toolbar passes an object of its own.

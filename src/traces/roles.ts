@@ -9,7 +9,7 @@ const SPACE: Units = { B: ['B', 1], KiB: ['B', 2 ** 10], MiB: ['B', 2 ** 20], Gi
 /** What a metric can measure, so that one analysis serves every format, with the units that it may come in. */
 export const ROLES = {
   power: WATTS,
-  cpu: { cores: ['cores', 1], ...PERCENT } as Units,
+  cpu: { cores: ['cores', 1], centicores: ['cores', 0.01], ...PERCENT } as Units,
   memory: SPACE,
   gpu: PERCENT,
   cpu_power: WATTS,

@@ -1,6 +1,6 @@
-import { isAbsolute, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import type { Cell } from '../../notebook/file/cells';
+import { pathFrom } from '../dialogs';
 import { showUntitled } from '../notebook/commands';
 import { LANGUAGES, NOTEBOOK_TYPE } from '../notebook/languages';
 import { insertAndRun, runCells } from './cells';
@@ -58,8 +58,5 @@ async function pickPaths(): Promise<string[] | undefined> {
     defaultUri: workspace,
     openLabel: 'Explore',
   });
-  return uris?.map(({ fsPath }) => {
-    const path = workspace ? relative(workspace.fsPath, fsPath) || '.' : fsPath;
-    return path.startsWith('..') || isAbsolute(path) ? fsPath : path.replaceAll(sep, '/');
-  });
+  return uris?.map(({ fsPath }) => pathFrom(workspace?.fsPath, fsPath));
 }

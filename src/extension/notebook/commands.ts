@@ -1,4 +1,5 @@
-import { constants, copyFile, readdir, readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { constants, copyFile, cp, readdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
@@ -53,12 +54,28 @@ export async function openExample(extension: vscode.Uri, name?: string): Promise
   const example = name
     ? examples.find(({ description }) => description === name)
     : await vscode.window.showQuickPick(examples, { placeHolder: 'Open a copy of which example?' });
-  const target = example && (await copyOut(example.path, '.hpcnb'));
+  const home = example ? dirname(example.path) : folder;
+  const hasData = home !== folder && (await readdir(home)).some((entry) => !entry.endsWith('.hpcnb'));
+  const target = example && (await (hasData ? copyWithData(example.path) : copyOut(example.path, '.hpcnb')));
   if (!example || !target) return;
   for (const [, picture = ''] of example.text.matchAll(/!\[[^\]]*\]\(([\w.-]+)\)/g)) {
     await copyIfNew(join(dirname(example.path), picture), join(dirname(target), picture));
   }
   await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(target), NOTEBOOK_TYPE);
+}
+
+/** Copies a notebook's whole folder, as a new one, so that its data mixes with none of the user's. */
+async function copyWithData(notebook: string): Promise<string | undefined> {
+  const [parent] =
+    vscode.workspace.workspaceFolders?.map(({ uri }) => uri) ??
+    (await vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'Copy here' })) ??
+    [];
+  if (!parent) return undefined;
+  const stem = join(parent.fsPath, `${basename(dirname(notebook))}-example`);
+  let target = stem;
+  for (let attempt = 2; existsSync(target); attempt++) target = `${stem}-${attempt}`;
+  await cp(dirname(notebook), target, { recursive: true, force: false });
+  return join(target, basename(notebook));
 }
 
 /** Copies a shipped file into the workspace, under a name that is free. */

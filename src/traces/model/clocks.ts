@@ -2,6 +2,10 @@ import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
 import type { Source, Time } from '../format';
 
+export const IN_UTC = 'Times are in UTC.';
+
+export class ZoneNeeded extends Error {}
+
 /** Checks that the sources' times can be compared, and says how they are. Zones are never guessed. */
 export async function reconcileClocks(db: Runner, sources: Source[]): Promise<string> {
   for (const zone of new Set(sources.flatMap(({ table }) => table.input.timezone ?? []))) await checkZone(db, zone);
@@ -14,9 +18,9 @@ export async function reconcileClocks(db: Runner, sources: Source[]): Promise<st
       .map(({ table }) => table.input.path);
   const unknown = having(({ local }, zone) => local === true && !zone);
   const known = having(({ local }, zone) => local === false || (local === true && !!zone));
-  if (unknown.length === 0) return 'Times are in UTC.';
+  if (unknown.length === 0) return IN_UTC;
   if (known.length === 0) return 'No file names its time zone, so all are taken to share one clock.';
-  throw new Error(
+  throw new ZoneNeeded(
     `The times in ${unknown.join(' and ')} name no time zone, while those in ${known.join(' and ')} do. ` +
       'Say which zone they are in with the option timezone, as in "timezone: America/Chicago" ' +
       '(on the command line, --set timezone=America/Chicago).',
