@@ -59,7 +59,10 @@ function columnPerApplication(rows: string, applications: number): string {
   return `SELECT name AS propertyName, ${columns.join(', ')} FROM (${rows}) GROUP BY name`;
 }
 
-const tableOf = (input: Input, query: string): Table => ({ input, relation: `(${query})`, types: new Map() });
+/** An input as the view `sources` lists it, with the columns of one of the profiler's tables. */
+function tableOf(input: Input, query: string, like = 'job_information'): Table {
+  return { input, relation: `(${query})`, types: new Map(COLUMNS.get(like)?.map(({ name, type }) => [name, type])) };
+}
 
 async function fromEventLogs(db: Runner, inputs: Input[], context: LoadContext, allInputs: number): Promise<Share> {
   if (inputs.length === 0) return NOTHING;
@@ -148,6 +151,6 @@ async function fromDriverLogs(db: Runner, inputs: Input[]): Promise<Share> {
   return {
     ...NOTHING,
     queries: { [UNSUPPORTED]: query },
-    tables: [{ holds: UNSUPPORTED, table: tableOf({ ...inputs[0], files }, query) }],
+    tables: [{ holds: UNSUPPORTED, table: tableOf({ ...inputs[0], files }, query, UNSUPPORTED) }],
   };
 }

@@ -230,6 +230,38 @@ test('queries match across runs when one is on a GPU and their ids differ', asyn
   ]);
 });
 
+test('the rules that no sample log meets give their advice', async () => {
+  const scan = (accumulatorId) => ({
+    nodeName: 'GpuScan parquet a',
+    simpleString: 'GpuScan Format: Parquet, Location: InMemoryFileIndex[/a], ReadSchema: struct<id:int>',
+    metrics: [{ name: 'size of files read', accumulatorId, metricType: 'size' }],
+  });
+  const { rows } = await load({
+    log: logText([
+      ...opening('advised', {
+        'spark.plugins': 'com.nvidia.spark.SQLPlugin',
+        'spark.serializer': 'org.apache.spark.serializer.KryoSerializer',
+        'spark.kryo.registrator': 'mine',
+        'spark.sql.files.maxPartitionBytes': '536870912',
+        'spark.sql.shuffle.partitions': 'auto',
+      }),
+      event('EnvironmentUpdate', { 'System Properties': { 'file.encoding': 'ISO-8859-1' } }),
+      ...[0, 1, 2].flatMap((executionId) => [
+        event('SQLExecutionStart', { executionId, time: T, sparkPlanInfo: scan(executionId) }),
+        event('DriverAccumUpdates', { executionId, accumUpdates: [[executionId, 40 * 2 ** 30]] }),
+      ]),
+    ]),
+  });
+  const advice = await rows('SELECT propertyName, recommendedValue FROM recommended_properties');
+  expect(Object.fromEntries(advice.map(Object.values))).toEqual({
+    'spark.kryo.registrator': 'mine,com.nvidia.spark.rapids.GpuKryoRegistrator',
+    'spark.rapids.filecache.enabled': 'true',
+    'spark.rapids.sql.batchSizeBytes': '2147483647',
+    'spark.shuffle.manager': 'com.nvidia.spark.rapids.spark351.RapidsShuffleManager',
+  });
+  expect(JSON.stringify(await rows('FROM recommendation_comments'))).toMatch(/file.encoding.*No RAPIDS plugin jar/);
+});
+
 const filesBelow = (folder) =>
   readdirSync(folder, { recursive: true })
     .map((name) => join(folder, name))
