@@ -21,7 +21,8 @@ interface Listed {
   name: string;
   isTemporary: boolean;
   comment: string | null;
-  columns: { name: string; type: string; comment: string | null }[];
+  /** DuckDB knows none of a view that reads a table which is yet to be made. */
+  columns: { name: string; type: string; comment: string | null }[] | null;
 }
 
 const USERS = (name: string): string =>
@@ -32,7 +33,8 @@ export async function readLive(db: Runner, trace: Trace | undefined): Promise<Li
   const listed = await db.rows<Listed>(`
     SELECT concat_ws('.', nullif(nullif(database_name, current_database()), 'temp'), nullif(schema_name, 'main'), table_name) AS name,
       database_name = 'temp' AS "isTemporary", any_value(owner.comment) AS comment,
-      list({name: column_name, type: data_type, comment: part.comment} ORDER BY column_index) AS "columns"
+      list({name: column_name, type: data_type, comment: part.comment} ORDER BY column_index)
+        FILTER (column_name IS NOT NULL) AS "columns"
     FROM (FROM duckdb_columns() WHERE ${USERS('table_name')}) part
     JOIN (SELECT table_oid, comment FROM duckdb_tables() UNION ALL SELECT view_oid, comment FROM duckdb_views()) owner
       USING (table_oid)
@@ -48,11 +50,14 @@ export async function readLive(db: Runner, trace: Trace | undefined): Promise<Li
     return {
       name,
       meaning: isLoaded ? table?.meaning : (comment ?? undefined),
-      columns: columns.map(({ name, type, comment }) => {
-        const { unit, meaning } = named(table?.columns ?? [], name) ?? {};
-        return { name, type, unit, meaning: comment ?? meaning };
-      }),
-      certain: true,
+      columns:
+        columns?.map(({ name, type, comment }) => {
+          const { unit, meaning } = named(table?.columns ?? [], name) ?? {};
+          return { name, type, unit, meaning: comment ?? meaning };
+        }) ??
+        table?.columns ??
+        [],
+      certain: !!columns,
       isTemporary,
       isLoaded,
     };
