@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { readLive } from '../../../src/notebook/assist/live';
 import { itemsOf, layOut } from '../../support/charts';
 import { cli } from '../../support/cli';
 import { root } from '../../support/files';
+import { openSession } from '../../support/session';
 import { sparkExample } from '../../support/sparkExample.mjs';
 import { runNotebook } from '../study/notebooks';
 
@@ -33,6 +35,15 @@ test('the notebook finds the troubles that were put in the first run', async () 
   expect(await rows("SELECT appIndex FROM recommendation_comments WHERE comment LIKE '%skewed%'")).toEqual([
     { appIndex: 1 },
   ]);
+});
+
+test('editing help knows the columns of a table that has not been computed', async () => {
+  const { step, session, rows } = await openSession();
+  await step({ load: data });
+  const { tables } = await session.connection.use({}, (db) => readLive(db, session.workspace.require('read').trace));
+  const { columns } = tables.find(({ name }) => name === 'io_metrics');
+  expect(columns.find(({ name }) => name === 'sw_bytesWritten_sum')).toMatchObject({ type: 'BIGINT', unit: 'B' });
+  expect(await rows("FROM duckdb_tables() WHERE table_name = 'io_metrics'")).toEqual([]);
 });
 
 test('a one-off query gets accumulators if it names a table of them, and otherwise an error', async () => {
