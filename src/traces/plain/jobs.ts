@@ -123,6 +123,7 @@ function count(table: Table, name: string): string {
     WHEN ${cell} = try_cast(${cell} AS UINTEGER)::VARCHAR THEN try_cast(${cell} AS INTEGER)
     WHEN regexp_full_match(${cell}, ${grouped}) THEN regexp_replace(${cell}, '\D', '', 'g')::INTEGER
     WHEN regexp_full_match(${cell}, '\d{1,9}([.,]0)?') THEN regexp_extract(${cell}, '\d+')::INTEGER
+    WHEN regexp_full_match(${cell}, '\d(\.\d+)?[eE]\+0?\d') THEN try_cast(try_cast(${cell} AS DOUBLE) AS INTEGER)
     WHEN regexp_full_match(${cell}, '\d{1,6}(\.\d+)?K') THEN try_cast(rtrim(${cell}, 'K')::DOUBLE * 1024 AS INTEGER) END`;
   return orRefuse(value, cell, placeOf(table, name), 'a whole number');
 }

@@ -19,6 +19,7 @@ export interface Records {
 /** Whether a file is as sacct wrote it. One that a spreadsheet or a person has saved is read as any other table. */
 export async function isVerbatim(db: Runner, { path, header }: Input, text: TextLayout): Promise<boolean> {
   const { delimiter, skip, quotedHeader, jsonLines } = text;
+  if (!header.some(isJobId)) return false;
   if (jsonLines || quotedHeader || delimiter === ',' || header.slice(0, -1).includes('')) return false;
   const lines = (await firstLines(db, path, skip + HEADER_LINES)).slice(Math.max(skip - 1, 0));
   const rows = lines.map((line) => line.split(delimiter));

@@ -14,12 +14,16 @@ export interface SacctInput extends Input {
 const hasTimes = (header: string[]): boolean =>
   isJobTable(header) || ['Start', 'ElapsedRaw Elapsed'].every((names) => findColumn(header, names));
 
+/** As in `Job ID` or `job_id`, beside a field that only sacct has. */
+const isRenamed = (header: string[]): boolean =>
+  ['JobID', 'JobIDRaw AllocTRES TotalCPU MaxRSS'].every((names) => findColumn(header, names));
+
 /** Slurm's accounting records, in each shape that they are exported. */
 export const sacct: TraceFormat = {
   name: 'sacct',
   unquotedWith: '|',
   // The same columns saved by a spreadsheet still have steps among their rows.
-  recognises: (header) => header.some(isJobId) && hasTimes(header),
+  recognises: (header) => (header.some(isJobId) || isRenamed(header)) && hasTimes(header),
 
   async claim(entry, db) {
     const input = entry.names ? undefined : await shapeOfFile(db, entry);

@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import type { LoadContext, Mapping, Table } from '../format';
 import { readCompletionLog } from './completionLog';
@@ -74,7 +75,13 @@ async function openRecords(
   context: LoadContext,
 ): Promise<Export> {
   const relation = context.relation();
-  await db.define(`CREATE ${keep ? 'TABLE' : 'VIEW'} ${relation} AS\n${records.query}`);
+  await db.define(`CREATE ${keep ? 'TABLE' : 'VIEW'} ${relation} AS\n${records.query}`).catch((error: unknown) => {
+    // DuckDB would name the scratch copy.
+    if (!(error instanceof SqlError)) throw error;
+    throw new Error(`${input.path} cannot be read. ${error.message.replace(/ in file ".*?"/, '').split('\n')[0]}`, {
+      cause: error,
+    });
+  });
   const columns = (await db.columns(`FROM ${relation}`)).filter(({ name }) => name !== 'hpcnb_broken');
   const table = { input, relation, types: new Map(columns.map(({ name, type }) => [name, type])) };
   const opened = await mark(db, table, true, records.mend ? 'hpcnb_broken' : 'false', context);

@@ -68,6 +68,7 @@ describe('every shape gives the same jobs', () => {
     ['-n -p --delimiter |#', 'a', text(ROWS.slice(1), '|#', '|#'), COLUMNS],
     ['gzipped', 'a.gz', gzipSync(text(ROWS, '|#'))],
     ['in Latin-1, with mixed line ends', 'a.txt', Buffer.from(text(ROWS).replace('\n', '\r\n  \n'), 'latin1')],
+    ['with a renamed id', 'a.txt', text(ROWS).replace('JobID', 'Job ID')],
     ['twice over', 'a.txt', text([...ROWS, ...ROWS])],
     ['typed with spaces', 'a.txt', text(ROWS, ' | ')],
     ['fixed width', 'a.txt', fixedWidth(ROWS, [12, 10, 9, 10, 19, 19, 10, 10, 8, 10, 60, 10, 10, 15])],
@@ -303,6 +304,7 @@ test.each([
   [`JobID|JobName|Start|End\n1|${'a\n'.repeat(1001)}`, 'over 1,000 line breaks'],
   [`JobID|JobName|Start|End\n1|${'a'.repeat(3e6)}`, 'line of over 2 MB'],
   ['{"jobs": [{"allocation_nodes": 1, "name": "a', 'not whole JSON'],
+  ['{"jobs": [{"allocation_nodes": 1,, }]}', /jobs.txt cannot be read. Malformed JSON/],
   ['{"jobs": [], "meta": {"slurm": {"version": {}}}, "errors": [{"error": "Access denied"}]}', 'Access denied'],
   ['{"jobs": [{"accrue_time": 0, "job_state": ["RUNNING"]}]}', 'sacct --json'],
 ])('a faulty export is refused with the cause: %#', async (content, cause) => {

@@ -81,6 +81,6 @@ test('a damaged export loads, or is refused with its name or the value at fault'
       writeFileSync(`${folder}/jobs.txt`, damaged, 'latin1');
       await step('load: jobs.txt').catch(({ message }) => expect(message).toMatch(/jobs\.txt|The host list/));
     }),
-    seeded(Number(process.env.N ?? 20)),
+    seeded(20),
   );
 });
