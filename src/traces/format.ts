@@ -23,6 +23,8 @@ export interface Input {
   header: string[];
   /** Only text files have one. */
   text?: TextLayout;
+  /** A tar archive, whose `header` is that of the first table in it. */
+  archive?: true;
   /** Only Parquet has these: the options that `read_parquet` needs. */
   parquetOptions?: string;
   /** The zone of its times, where they name none. */

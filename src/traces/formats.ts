@@ -1,3 +1,4 @@
+import { alibaba } from './alibaba/format';
 import { batsim } from './batsim/format';
 import type { TraceFormat } from './format';
 import { grafana } from './grafana/format';
@@ -13,6 +14,7 @@ import { swf } from './swf/format';
 export const formats: readonly TraceFormat[] = [
   spark,
   surfLisa,
+  alibaba,
   batsim,
   hpcPack,
   hpcPackScheduler,

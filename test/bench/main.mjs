@@ -1,5 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
+import { alibaba } from './alibaba.mjs';
 import { awkward } from './awkward.mjs';
 import { charts } from './charts.mjs';
 import { completion, startup } from './editing.mjs';
@@ -28,6 +29,7 @@ const USUAL = {
     await summary(40, 1);
   },
   awkward: () => awkward(),
+  alibaba: () => alibaba(50e6),
   prometheus,
   completion,
   startup,

@@ -7,10 +7,10 @@ export const root = resolve(import.meta.dirname, '../..');
 export const hpcnb = (...args) => [process.execPath, join(root, 'dist/cli.js'), ...args];
 
 /** Runs a whole process, and gives its seconds and, on Linux, the peak of its resident memory in GB. */
-export function timeProcess([command, ...args], { stdout, watch } = {}) {
+export function timeProcess([command, ...args], { stdout, watch, cwd = root } = {}) {
   const start = performance.now();
   const child = spawn(command, args, {
-    cwd: root,
+    cwd,
     stdio: ['ignore', stdout ? openSync(stdout, 'w') : 'ignore', 'pipe'],
   });
   let [errors, peak] = ['', NaN];

@@ -1,10 +1,11 @@
 import type { Runner } from '../../engine/runner';
 import { store } from '../../engine/stored';
-import { HOUR } from './match';
+import { bucketed, HOUR, matches } from './match';
 import { batchesOf, type JoinOptions, type TraceFacts } from './options';
 
 /** Longer allocations are cut to the telemetry, which takes a scan of its times. */
 const LONG = 'INTERVAL 30 DAYS';
+const CENTURY = 3.2e9;
 export const INSTANT = 'INTERVAL 1 MICROSECOND';
 
 export const NUMBERED = 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
@@ -33,19 +34,28 @@ export async function createSpans(db: Runner, options: JoinOptions, facts: Trace
   ${until} AS until_time
 FROM (${facts.stacking?.numbered ?? NUMBERED})${filter}`;
   if (tolerance === undefined) return db.define(`CREATE OR REPLACE VIEW hpcnb.spans AS\n${spans}`);
-  const queries = batchesOf(facts).map((nodes) => reachingBack(spans, nodes, tolerance));
+  const bucket = await chooseBucket(db, `(${spans})`);
+  const queries = batchesOf(facts).map((nodes) => reachingBack(spans, nodes, tolerance, bucket));
   await store(db, 'Finding earlier samples', 'hpcnb.spans', queries);
 }
 
-/** The spans again. One that holds no sample begins at the latest before it, if that is recent enough. */
-function reachingBack(spans: string, nodes: string, seconds: number): string {
-  const isRecent = `epoch_us(start_time) - epoch_us(reading.timestamp) BETWEEN 0 AND ${Math.round(seconds * 1e6)}`;
-  return `SELECT span.* REPLACE (
-  if(${isRecent}, reading.timestamp, from_time) AS from_time,
-  if(${isRecent}, greatest(until_time, reading.timestamp + ${INSTANT}), until_time) AS until_time)
-FROM (FROM (${spans}) WHERE ${nodes}) span
-ASOF LEFT JOIN (SELECT node, "timestamp" FROM hpcnb.samples WHERE ${nodes}) reading
-ON span.node = reading.node AND greatest(start_time, until_time - ${INSTANT}) >= reading.timestamp`;
+/**
+ * The spans again. One that holds no sample begins at the latest before it, if that is recent enough. This is the
+ * join turned round, with starts that fall within a sample's reach: DuckDB's ASOF JOIN took minutes for a million.
+ */
+function reachingBack(spans: string, nodes: string, seconds: number, bucket: number): string {
+  const own = onNodes(`(${spans})`, nodes);
+  const reaches = `(
+  SELECT node, "timestamp" AS from_time, lead("timestamp") OVER (PARTITION BY node ORDER BY "timestamp") AS next_time,
+    make_timestamp(least(epoch_us(next_time), epoch_us("timestamp") + ${Math.round(Math.min(seconds, CENTURY) * 1e6) + 1},
+      (SELECT epoch_us(max(start_time)) + 1 FROM ${own}))) AS until_time
+  FROM hpcnb.samples WHERE ${nodes})`;
+  return `SELECT span.* EXCLUDE ("timestamp") REPLACE (
+  coalesce(reach.from_time, span.from_time) AS from_time,
+  greatest(span.until_time, reach.from_time + ${INSTANT}) AS until_time)
+FROM (SELECT *, start_time AS "timestamp" FROM ${own}) span
+LEFT JOIN (SELECT * REPLACE (coalesce(next_time, 'infinity') AS next_time) FROM (${bucketed(reaches, bucket)})) reach
+ON ${matches('span', 'reach', bucket)} AND span.until_time <= reach.next_time`;
 }
 
 /**

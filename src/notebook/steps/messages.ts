@@ -3,7 +3,7 @@ import type { Exported } from '../../analysis/export/export';
 import { counted } from '../../protocol/counted';
 import type { NoteOutput } from '../../protocol/outputs';
 import type { LoadOptions, Trace } from '../../traces/load';
-import { DEMO } from '../demo';
+import { DEMOS } from '../demo';
 
 const MOST_NAMED = 20;
 
@@ -11,8 +11,9 @@ export function loadNotes(options: LoadOptions, trace: Trace): NoteOutput[] {
   const left = trace.left.slice(0, MOST_NAMED).map((path) => basename(path));
   const more = trace.left.length > MOST_NAMED ? ` and ${trace.left.length - MOST_NAMED} more` : '';
   const texts = [
-    options.paths.some(({ path }) => path === DEMO) &&
-      'This trace is synthetic: it has the shape of SURF Lisa, and none of its data.',
+    ...options.paths
+      .flatMap(({ path }) => DEMOS.get(path) ?? [])
+      .map(({ shape }) => `This trace is synthetic: it has the shape of ${shape}, and none of its data.`),
     ...trace.notes,
     left.length > 0 && `Not loaded: ${left.join(', ')}${more}.`,
   ];

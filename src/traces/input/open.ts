@@ -5,6 +5,7 @@ import { formats, recognise } from '../formats';
 import { claimPath } from './claim';
 import { findCandidates, type Candidate } from './find';
 import { JSON_LINES, jsonLinesInput, stageJsonLines } from './jsonLines';
+import { TEXT } from './names';
 import { parquetInputs, readParquet } from './parquet';
 import { stageText, textInput } from './text';
 
@@ -26,7 +27,7 @@ export async function recogniseInputs(
   const candidates: Candidate[] = [];
   const claimed = new Map<string, Recognised>();
   const isClaimed = async (path: string, given: PathOptions): Promise<boolean> => {
-    const claim = await claimPath(db, among, path, given);
+    const claim = await claimPath(db, among, path, given, formatOf);
     if (!claim) return false;
     left.push(...(claim.left ?? []));
     for (const input of claim.inputs)
@@ -53,8 +54,7 @@ export async function recogniseInputs(
   }
   for (const candidate of candidates.filter(({ parquet }) => !parquet)) {
     if (JSON_LINES.test(candidate.path)) probed.set(await jsonLinesInput(db, candidate.path), candidate);
-    else if (!candidate.named && !/\.(csv|tsv|psv|txt|log|out|dat)(\.gz)?$/i.test(candidate.path))
-      left.push(candidate.path);
+    else if (!candidate.named && !TEXT.test(candidate.path)) left.push(candidate.path);
     else probed.set(await textInput(db, candidate.path, options.get(candidate.path)?.columns, among), candidate);
   }
 

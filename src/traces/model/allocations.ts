@@ -1,11 +1,11 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles, selectList } from '../../engine/sql';
-import { storeFolder } from '../../engine/stored';
+import { eachBatch, storeFolder } from '../../engine/stored';
 import type { AllocationSource } from '../format';
 import { isOneHost } from '../functions';
-import { chooseBatches, type Batch } from './batches';
+import { chooseBatches } from './batches';
 import { inModelClock } from './clocks';
 import { JOINED_COLUMNS, Names, PLACE_COLUMNS, SPAN_COLUMNS } from './names';
 
@@ -42,9 +42,6 @@ UNION ALL
 ${placed('unnest(hosts)', 'len(hosts)')}
 FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE NOT ${isOneHost('host_list')})`;
 
-/** DuckDB keeps up to 100 partitions open, and beyond that starts a new file at every flush. */
-const MOST_PARTITIONS = 64;
-
 /** Makes `allocations` from the host lists of jobs and from sources of their own. Gives notes on rows left out. */
 export async function createAllocations(
   db: Runner,
@@ -70,9 +67,9 @@ export async function createAllocations(
 
   const kept = listed.map((rows) => `SELECT * EXCLUDE (hpcnb_running) FROM (${rows})\nWHERE ${FAULT} IS NULL`);
   const query = [FROM_HOST_LISTS, ...kept].join('\nUNION ALL BY NAME\n');
-  const numbered = await (batches.length > 1 ? keepOnDisk(db, query, batches) : keepInMemory(db, query));
+  const numbered = await (batches.length > 1 ? keepOnDisk(db, query) : keepInMemory(db, query));
   const { notes, leftOut } = await describeFaults(db, sources);
-  return { notes, stacking: { batches: batches.map(({ condition }) => condition), numbered, leftOut } };
+  return { notes, stacking: { batches, numbered, leftOut } };
 }
 
 /** Like `keepOnDisk`, gives a query for the allocations with a number each. */
@@ -81,21 +78,23 @@ async function keepInMemory(db: Runner, query: string): Promise<string> {
   return 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
 }
 
-/** In files by node, so that a batch reads little but its own. */
-async function keepOnDisk(db: Runner, query: string, batches: Batch[]): Promise<string> {
-  db.announce('Grouping the allocations by node');
+/**
+ * In files that are each sorted by node, so that a batch reads little but its own. One sort of them all would fill the
+ * memory limit, and so would PARTITION_BY, which holds half a million rows for each partition.
+ */
+async function keepOnDisk(db: Runner, query: string): Promise<string> {
+  db.announce('Writing the allocations');
   const folder = await storeFolder(db);
-  const stride = Math.ceil(batches.length / MOST_PARTITIONS);
-  const firsts = batches.filter((_, index) => index % stride === 0).map(({ first }) => literal(first));
-  await db.run(`CREATE TABLE hpcnb.node_parts AS
-    SELECT node, len(list_filter([${firsts.join(', ')}], lambda head: head <= node)) AS hpcnb_part
-    FROM (SELECT DISTINCT node FROM hpcnb.allocation_counts)`);
-  // The first file gives the columns even if there are no rows.
-  await db.run(`COPY (FROM (${query}) LIMIT 0) TO ${literal(join(folder, 'columns.parquet'))}`);
-  await db.define(`COPY (FROM (${query}) LEFT JOIN hpcnb.node_parts USING (node))
-TO ${literal(join(folder, 'parts'))} (FORMAT parquet, PARTITION_BY (hpcnb_part), ROW_GROUP_SIZE 32768)`);
-  const names = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.parquet'));
-  const files = readFiles(names.sort().map((name) => join(folder, name)));
+  const unsorted = join(folder, 'unsorted');
+  await db.define(`COPY (${query})
+TO ${literal(unsorted)} (FORMAT parquet, COMPRESSION lz4_raw, PRESERVE_ORDER false, ROW_GROUPS_PER_FILE 10)`);
+  const names = await readdir(unsorted);
+  await eachBatch(db, 'Sorting the allocations by node', names, async (name) => {
+    await db.run(`COPY (FROM ${readFiles([join(unsorted, name)])} ORDER BY node)
+      TO ${literal(join(folder, name))} (FORMAT parquet, ROW_GROUP_SIZE 16384, WRITE_BLOOM_FILTER false)`);
+    await rm(join(unsorted, name));
+  });
+  const files = readFiles(names.map((name) => join(folder, name)));
   await db.run(`CREATE VIEW hpcnb.allocations AS FROM ${files}`);
   return `SELECT *, (file_index::BIGINT << 40) + file_row_number AS allocation FROM ${files}`;
 }

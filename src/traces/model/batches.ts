@@ -7,15 +7,11 @@ const BYTES_PER_ROW = 1000;
 /** A sample meets every job on its node. */
 const SAMPLE_WEIGHT = 3;
 
-/** Neighbouring nodes with few enough rows to work on at once. */
-export interface Batch {
-  first: string;
-  /** SQL on `node`. Readers of Parquet can skip row groups by it. */
-  condition: string;
-}
-
-/** Cuts the nodes into batches, given a query for each one's number of `allocations`. One that is too big stands alone. */
-export async function chooseBatches(db: Runner, allocations: string): Promise<Batch[]> {
+/**
+ * Cuts the nodes into ranges with few enough rows to work on at once, given a query for each node's number of
+ * `allocations`. Gives SQL conditions on `node`, by which readers of Parquet can skip row groups.
+ */
+export async function chooseBatches(db: Runner, allocations: string): Promise<string[]> {
   const rows = Math.ceil(Math.min(MOST_ROWS, db.database.limits.memory / BYTES_PER_ROW));
   const firsts = await db.rows<{ first: string }>(`
     SELECT min(node) AS first FROM (
@@ -24,10 +20,10 @@ export async function chooseBatches(db: Runner, allocations: string): Promise<Ba
         UNION ALL SELECT node, ${SAMPLE_WEIGHT} * count(*) FROM hpcnb.samples GROUP BY node)
       WHERE node IS NOT NULL GROUP BY node)
     GROUP BY batch ORDER BY first`);
-  if (firsts.length < 2) return [{ first: '', condition: 'true' }];
+  if (firsts.length < 2) return ['true'];
   return firsts.map(({ first }, index) => {
     const next = firsts[index + 1]?.first;
     const bounds = [index > 0 && `node >= ${literal(first)}`, next !== undefined && `node < ${literal(next)}`];
-    return { first, condition: bounds.filter(Boolean).join(' AND ') };
+    return bounds.filter(Boolean).join(' AND ');
   });
 }

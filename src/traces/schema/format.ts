@@ -16,7 +16,10 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
 
     async load(db, inputs, context) {
       const read = new Map<TableSchema, TypedTable[]>();
-      for (const input of inputs) {
+      const converted = inputs.some(({ text, archive }) => text ?? archive)
+        ? await (await import('../input/convert')).convertInputs(db, schema, inputs, context.folder)
+        : { inputs, notes: [] };
+      for (const input of converted.inputs) {
         const table = tableFor(schema, input.header, input.path);
         if (!table) throw new Error(`${input.path} has the columns of no table of ${schema.name}.`);
         const opened = await context.open({ ...input, timezone: schema.timezone ?? input.timezone });
@@ -27,6 +30,7 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
       const sideOf = ({ name }: TableSchema): string =>
         Object.entries(schema.model ?? {}).find(([, mapping]) => mapping.from === name)?.[0] ?? name;
       return {
+        notes: converted.notes,
         views: await tables.views(),
         sources: await mapModel(db, tables),
         tables: [...read].flatMap(([table, parts]) => parts.map((part) => ({ table: part, holds: sideOf(table) }))),

@@ -55,7 +55,16 @@ async function rowsOf(db: Runner, tables: SchemaTables, from: string, side: Side
   const relation = await tables.relation(from, side);
   const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
   const { input = first.input, open } = zones[0] ?? {};
-  return [{ input, relation, types, local: new Map([...types.keys()].map((name) => [name, open ?? false])) }];
+  // What is said of the rows of several files names none of them.
+  const path = behind.length > 1 ? tables.schema.name : input.path;
+  return [
+    {
+      input: { ...input, path },
+      relation,
+      types,
+      local: new Map([...types.keys()].map((name) => [name, open ?? false])),
+    },
+  ];
 }
 
 /** A side's mapping, as SQL over the rows that it comes from. */

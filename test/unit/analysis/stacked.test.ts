@@ -116,7 +116,9 @@ test.each([
     });
     limits.memory = memory;
     await step({ export: `${folder}/out` });
-    const [{ onDisk }] = await rows("SELECT count(*) > 0 AS onDisk FROM duckdb_views() WHERE sql LIKE '%hpcnb_part=%'");
+    const [{ onDisk }] = await rows(
+      "SELECT count(*) > 0 AS onDisk FROM duckdb_views() WHERE view_name = 'allocations' AND sql LIKE '%read_parquet%'",
+    );
     expect(onDisk).toBe(how === 'in batches' && trace.parts.some(isPlaced));
 
     const joined = expectedRows(trace, split, tolerance);

@@ -9,7 +9,7 @@ import { realDataTest, root, shared, tempFolder } from '../../support/files';
 import { runNotebook } from './notebooks';
 
 const shipped = readdirSync(join(root, 'notebooks'), { recursive: true })
-  .filter((name) => name.endsWith('.hpcnb') && !name.startsWith('spark'))
+  .filter((name) => name.endsWith('.hpcnb') && !/^(spark|alibaba)/.test(name))
   .map((name) => name.replaceAll('\\', '/'));
 const study = shipped.filter((name) => name.startsWith('study/'));
 const DOWNLOAD = 'Needs the real SURF Lisa download.';

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { isNumeric } from '../../../engine/sql';
 import { ROLE_NAMES } from '../../../traces/roles';
-import { DEMO } from '../../demo';
+import { DEMOS } from '../../demo';
 import { FORMAT_WRITERS } from '../../formatExports';
 import { TYPES } from '../../parameters';
 import { EXPLORE_OPTIONS, OPTIONS, PER_PATH } from '../../steps/options';
@@ -73,7 +73,7 @@ async function valuesAt({ path, text }: Spot, known: Known, folder: string | und
   }
   if (step === 'checkpoint') items.push(...suggestTables([...known.tables.values()].filter(({ guessed }) => !guessed)));
   if (/^(paths?|schema)$/.test(option) && folder) items.push(...(await filesFor(text, folder)));
-  if (/^paths?$/.test(option)) items.push(...values([DEMO]));
+  if (/^paths?$/.test(option)) items.push(...values([...DEMOS.keys()]));
   return [...items, ...known.suggestParameters().map((item) => ({ ...item, label: `$${item.label}` }))];
 }
 
