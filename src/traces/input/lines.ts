@@ -85,9 +85,9 @@ export async function* byteLinesOf(db: Runner, path: string): AsyncGenerator<str
 
 /** Schedulers keep whatever bytes a user typed, so one line of a log can be Latin-1 and the next UTF-8. */
 export function decoded(line: string): string {
-  if (!/[\x80-\xFF]/.test(line)) return line;
-  const bytes = Buffer.from(line, 'latin1');
-  return isUtf8(bytes) ? bytes.toString() : line;
+  const bytes = /[\x80-\xFF]/.test(line) && Buffer.from(line, 'latin1');
+  // To DuckDB, NUL is the delimiter of a file that has none.
+  return (bytes && isUtf8(bytes) ? bytes.toString() : line).replaceAll('\0', '\uFFFD');
 }
 
 export async function firstLines(db: Runner, path: string, count: number): Promise<string[]> {
@@ -129,7 +129,7 @@ export async function tidied(db: Runner, path: string, form = 'tidy', bytes = In
 }
 
 function isTidy(block: Buffer, crlf: boolean): boolean {
-  if (!isUtf8(block) || (!crlf && block.includes(CR))) return false;
+  if (!isUtf8(block) || block.includes(0) || (!crlf && block.includes(CR))) return false;
   const isPadded = block.at(-1) === 9 || block.at(-1) === 32 || block.includes(' \n') || block.includes('\t\n');
   if (!crlf && !isPadded) return true;
   const text = block.toString('latin1');

@@ -41,11 +41,18 @@ FROM (${records || NO_RECORDS})`);
   if (repeats > 0)
     notes.push(`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`);
 
+  notes.push(...(await dropTotals(db)));
   await numberRuns(db);
   await db.define(
     'CREATE VIEW hpcnb.jobs AS SELECT * EXCLUDE (hpcnb_elapsed, hpcnb_key, hpcnb_source) FROM hpcnb.runs',
   );
   return notes;
+}
+
+async function dropTotals(db: Runner): Promise<string[]> {
+  const { Count: count } = await db.row<{ Count: number }>(`DELETE FROM hpcnb.runs
+    WHERE coalesce(submit_time, start_time, end_time) IS NULL AND regexp_full_match(job_id, '(grand )?totals?|sum', 'i')`);
+  return count > 0 ? [`${count.toLocaleString('en')} rows of totals are not jobs, and were left out.`] : [];
 }
 
 /** Ids that are distinct numbers serve as they are, which saves a sort. */

@@ -69,6 +69,7 @@ describe('every shape gives the same jobs', () => {
     ['gzipped', 'a.gz', gzipSync(text(ROWS, '|#'))],
     ['in Latin-1, with mixed line ends', 'a.txt', Buffer.from(text(ROWS).replace('\n', '\r\n  \n'), 'latin1')],
     ['with a renamed id', 'a.txt', text(ROWS).replace('JobID', 'Job ID')],
+    ['with a row of totals and a NUL', 'a.txt', `${text(ROWS).replace('app', 'a\0')}Total${'|'.repeat(9)}20||||\n`],
     ['twice over', 'a.txt', text([...ROWS, ...ROWS])],
     ['typed with spaces', 'a.txt', text(ROWS, ' | ')],
     ['fixed width', 'a.txt', fixedWidth(ROWS, [12, 10, 9, 10, 19, 19, 10, 10, 8, 10, 60, 10, 10, 15])],
