@@ -202,6 +202,8 @@ export interface TraceFormat {
   adopt?(input: Input): Input | undefined;
   load(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping>;
   schema?: TraceSchema;
+  /** Whether `load` takes tar archives of its tables. */
+  readsArchives?: boolean;
   /** The documented columns of a table of this format. */
   schemaOf?(header: string[], path?: string): TableSchema | undefined;
   /** The names, without extension, of the files that make a folder one of this format's. */

@@ -72,9 +72,10 @@ export class Details {
     if (record.length === 0) throw new Error(`There is no node ${node}.`);
     const { steps, chart } = this.nodeRecipe(node);
     await runSteps(db, steps);
-    const jobs = await plainRows<NodeDetail['jobs'][number] & { total: number }>(
+    const jobs = await plainRows<NodeDetail['jobs'][number] & { total: number; runs: number }>(
       db,
-      `SELECT run_id, held.job_id, ${STATE} AS state, "user", held.start_time, held.end_time, held.cores, count(*) OVER () AS total
+      `SELECT run_id, held.job_id, ${STATE} AS state, "user", held.start_time, held.end_time, held.cores, count(*) OVER () AS total,
+        count(DISTINCT run_id) OVER () AS runs
       FROM allocations held JOIN jobs USING (run_id)
       WHERE ${isAmong([node])} AND ${during('held.start_time', "coalesce(held.end_time, 'infinity')", this.view.time)}
       ORDER BY held.start_time, run_id LIMIT ${MOST.listedJobs}`,
@@ -82,7 +83,7 @@ export class Details {
     const total = jobs[0]?.total ?? 0;
     const listed = total > jobs.length ? `; the first ${jobs.length} are listed` : '';
     const notes = [
-      `The dashed lines mark the time on the map, in which the node had ${counted(total, 'job')}${listed}.`,
+      `The dashed lines mark the time on the map, in which the node had ${counted(jobs[0]?.runs ?? 0, 'job')}${listed}.`,
     ];
     notes.push(...(await this.barNotes()));
     return { kind: 'node', node, record: record.slice(1), jobs, figure: await drawFigure(db, chart, compile), notes };

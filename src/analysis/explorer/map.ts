@@ -102,7 +102,7 @@ export class NodeMap {
     const hasJobs = survey.states.length > 0;
     const fits = grid.nodesPerRow === 1 && bars <= MOST_BARS && (!metric || this.height / grid.rows >= SHARED_ROW);
     const whose = steps.filterTests(view.filters).length > 0 ? 'to the filtered jobs' : 'in the cluster';
-    const allocation = `${survey.knowsCores ? 'Cores allocated' : 'Nodes allocated, once for each job,'} ${whose}`;
+    const allocation = `${survey.knowsCores ? 'Cores allocated' : 'Nodes held, once for each allocation,'} ${whose}`;
     const racks = this.racks();
     // The name of a sliver would lie beside the next rack.
     const isTall = ({ places }: Frame['racks'][number]): boolean =>
@@ -128,7 +128,7 @@ export class NodeMap {
   private laterSteps({ metric, hasBars, allocation, hasPower }: MapLook, means: string | undefined): Step[] {
     const { view, grid, survey } = this;
     return [
-      ...(allocation ? [steps.heldStep(grid), steps.allocationStep(grid, survey)] : []),
+      ...(allocation ? [steps.heldStep(grid, this.survey), steps.allocationStep(grid, survey)] : []),
       ...(means ? [steps.readingsStep(means)] : []),
       ...(hasPower ? [steps.powerStep(grid)] : []),
       ...(metric || !hasBars ? [steps.cellsStep(view, view.places, grid)] : []),

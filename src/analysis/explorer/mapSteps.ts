@@ -33,10 +33,11 @@ export function during(start: string, end: string, time: TimeRange): string {
   AND (${end} > ${from}\n    OR ${start} = ${from})`;
 }
 
-export function jobsStep(tests: string[], time: TimeRange, { period }: Survey): Step {
+export function jobsStep(tests: string[], time: TimeRange, { period, isCrowded }: Survey): Step {
   const end = `coalesce(held.end_time, ${timestamp(period[1])})`;
   return {
     name: 'explored_jobs',
+    isView: isCrowded,
     comment: 'Each job on each of its nodes. One that is still running lasts to the end of the trace.',
     query: `SELECT node, run_id, held.job_id, ${STATE} AS state, "user", held.cores, held.start_time,
   ${end} AS end_time
@@ -45,11 +46,12 @@ WHERE ${[during('held.start_time', end, time), ...tests].join('\n  AND ')}`,
   };
 }
 
-export function heldStep(grid: Grid): Step {
+export function heldStep(grid: Grid, { isCrowded }: Survey): Step {
   const [from, to] = coveredBy(grid).map(timestamp);
   const step = interval(grid.step);
   return {
     name: 'explored_held',
+    isView: isCrowded,
     comment: 'The jobs cut into columns: the part of each column for which they held the node.',
     query: `SELECT node, state, cores, time,
   (epoch(least(end_time, time + ${step})) - epoch(greatest(start_time, time))) / ${grid.step / SECOND} AS part

@@ -9,6 +9,8 @@ export interface Step {
   name: string;
   comment: string;
   query: string;
+  /** For rows that are too many to keep. */
+  isView?: boolean;
 }
 
 /** How a figure is made. The explorer follows it, and so do the cells that it inserts. */
@@ -22,8 +24,8 @@ export interface Recipe {
 /** Turns Vega-Lite into Vega. */
 export type Compile = (lite: Lite) => Omit<Figure, 'data'>;
 
-export function statement({ name, comment, query }: Step): string {
-  return `-- ${comment}\nCREATE OR REPLACE TEMP TABLE ${name} AS\n${query};`;
+export function statement({ name, comment, query, isView }: Step): string {
+  return `-- ${comment}\nCREATE OR REPLACE TEMP ${isView ? 'VIEW' : 'TABLE'} ${name} AS\n${query};`;
 }
 
 export function runSteps(db: Runner, steps: Step[]): Promise<void> {

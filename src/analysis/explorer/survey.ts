@@ -13,6 +13,8 @@ export interface Survey extends Choices {
   states: string[];
   /** Whether every allocation has a core count. */
   knowsCores: boolean;
+  /** Whether the allocations are so many that the model keeps them on disk. */
+  isCrowded: boolean;
 }
 
 /** What loading has already found out. */
@@ -61,7 +63,9 @@ export async function surveyTrace(db: Runner, known: Known): Promise<Survey> {
   const metrics = await db.rows<Metric>(`
     SELECT name, any_value(unit) AS unit FROM metrics WHERE name <> 'id' GROUP BY name
     ORDER BY min(list_position(${textList(LEADING_ROLES)}, role)), name`);
+  const onDisk = await db.rows("FROM duckdb_views() WHERE schema_name = 'hpcnb' AND view_name = 'allocations'");
   return {
+    isCrowded: onDisk.length > 0,
     metrics,
     filters,
     states,

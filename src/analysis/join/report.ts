@@ -112,13 +112,10 @@ FROM (SELECT run_id, job_id, start_time, end_time, state, host_list FROM hpcnb.j
     [103, 'method', 'rule', null, rule],
     [104, 'method', 'clock', null, facts.clock],
   ];
-  const repeats = facts.mayRepeat
-    ? `
-  UNION ALL
-  SELECT 101, 'check', 'repeated samples', count(*) - count(DISTINCT (node, timestamp)) AS repeats,
-    'Have the node and time of another sample. Each is joined, and energy takes the highest power.'
-  FROM hpcnb.samples WHERE node IS NOT NULL AND timestamp IS NOT NULL HAVING repeats > 0`
-    : '';
+  if (matched.repeats > 0) {
+    const detail = 'Have the node and time of another sample. Each is joined, and energy takes the highest power.';
+    remarks.push([101, 'check', 'repeated samples', matched.repeats, detail]);
+  }
   await db.define(`CREATE OR REPLACE TABLE hpcnb.findings AS
 WITH sample_counts AS (
   SELECT sum(samples) AS total, coalesce(sum(timed) FILTER (node IS NOT NULL), 0) AS usable,
@@ -142,7 +139,7 @@ SELECT subject, finding, count::BIGINT AS count, detail FROM (
   SELECT 100, 'check', 'node count differs', count(*) AS jobs, 'The host list does not have as many nodes as the record says. For example: ' || min(job_id) || '.'
   FROM (SELECT run_id, count(${facts.stacking ? 'DISTINCT node' : '*'}) AS listed FROM hpcnb.allocations
     SEMI JOIN (FROM hpcnb.jobs WHERE node_count IS NOT NULL) USING (run_id) GROUP BY run_id)
-  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0${repeats}
+  JOIN (SELECT run_id, job_id, node_count FROM hpcnb.jobs) USING (run_id) WHERE listed <> node_count HAVING jobs > 0
   UNION ALL SELECT -1, 'check', * FROM (${NEAR_MISSES})
   UNION ALL VALUES ${remarks.map(([position, subject, finding, count, detail]) => `(${position}, '${subject}', '${finding}', ${count}, ${literal(detail)})`).join(',\n    ')})
 ORDER BY position, detail`);

@@ -40,6 +40,8 @@ function refuse2017({ path, header }: Input): void {
   if (![header.length, header.findLastIndex(Boolean) + 1].includes(COLUMNS_IN_2017.get(stem(path)) ?? -1)) return;
   // A 2018 row that has lost a field still has ids such as j_1.
   if (header.some((cell) => /^(j|m|c|ins)_\d+$|^(job|task)_name$/.test(cell))) return;
+  // A header under one of the other names may be anyone's.
+  if (!schema.tables.some(({ name }) => name === stem(path)) && !/^\d+$/.test(header[0] ?? '')) return;
   throw new Error(
     `${path} has, on line 1, the layout of the Alibaba 2017 trace (cluster-trace-v2017), which hpcnb does not read. ` +
       'Use the 2018 trace, or describe these files in a trace schema.',

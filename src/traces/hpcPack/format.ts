@@ -15,7 +15,7 @@ export const hpcPack: TraceFormat = {
   ...described,
   async load(db, inputs, context) {
     const mapping = await described.load(db, inputs, context);
-    const notes = await repeatedJobs(db, mapping);
+    const notes = [...(mapping.notes ?? []), ...(await repeatedJobs(db, mapping))];
     const isLocal = inputs.every(({ timezone }) => timezone) && (await isFromCollector(db, mapping));
     return { ...mapping, notes, sources: isLocal ? mapping.sources.map(onLocalClock) : mapping.sources };
   },

@@ -20,7 +20,7 @@ export async function claimPath(
     if (claim) return { ...claim, format };
   }
   if (entry.names || entry.head.length === 0 || !isArchive(path, entry.head)) return undefined;
-  const described = formats.filter(({ schema }) => schema);
+  const described = formats.filter(({ readsArchives }) => readsArchives);
   const { recogniseArchive } = await import('./peek');
   const found = await recogniseArchive(db, path, described, (input) => formatOf(input, described));
   if (found || !entry.named) return found && { inputs: [found.input], format: found.format };

@@ -10,6 +10,7 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
   return {
     name: schema.name,
     schema,
+    readsArchives: true,
     schemaOf: (header, path) => tableFor(schema, header, path),
     recognises: (header, _delimiter, path) => !!tableFor(schema, header, path),
     adopt: (input) => withHeader(schema, input),

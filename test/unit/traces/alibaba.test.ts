@@ -172,3 +172,29 @@ realDataTest('the notebook runs on a part of the real trace', async () => {
   const { charts } = await runNotebook('alibaba/colocation.hpcnb', { trace: shared('alibaba/instances') });
   expect(charts).toHaveLength(3);
 });
+
+test('the explorer shows the same whether allocations are in memory or on disk', async () => {
+  const files = {
+    'machine_usage.csv': [1, 2]
+      .flatMap((m) => [0, 60, 120, 180].map((time) => `m_${m},${time},${time / 6},90,,,1,1,5`))
+      .join('\n'),
+    'batch_instance.csv': [1, 1, 2]
+      .map((m, at) => `ins_${at},M1,j_1,1,Terminated,${50 + at},130,m_${m},1,1,,,,`)
+      .join('\n'),
+  };
+  const frames = [];
+  for (const memory of [1e9, 10_000]) {
+    const { step, session } = await openSession(files);
+    session.connection.database.limits.memory = memory;
+    const { id, frame } = (await step({ load: '.', explore: 'cpu_util_percent' })).find(({ frame }) => frame);
+    const ask = (name, body) => session.handlers[name]({ id, view: frame.view, ...body }, new AbortController().signal);
+    expect((await ask('explorerDetail', { subject: { run: 1 } })).nodes).toMatchObject([
+      { samples: 2 },
+      { samples: 2 },
+    ]);
+    expect((await ask('explorerDetail', { subject: { node: 'm_1' } })).notes[0]).toContain('had 1 job.');
+    expect(await ask('explorerEnergy', { run: 1 })).toMatchObject({ energy_kwh: null, coverage: 1 });
+    frames.push([frame.cells, frame.jobCount, frame.figure.data.explored_bars.length]);
+  }
+  expect(frames).toEqual(Array(2).fill([frames[0][0], 1, 3]));
+});
