@@ -37,7 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand('hpcnb.exportHtml', (path: unknown) =>
       exportHtml(context.extensionUri, kernel, typeof path === 'string' ? path : undefined),
     ),
-    vscode.commands.registerCommand('hpcnb.explore', () => explore((notebook) => sessions?.has(notebook) ?? false)),
+    vscode.commands.registerCommand('hpcnb.explore', explore),
     vscode.commands.registerCommand('hpcnb.setPrometheusCredentials', () => setCredentials(context)),
     vscode.commands.registerCommand('hpcnb.forgetPrometheusCredentials', () => forgetCredentials(context)),
     vscode.commands.registerCommand('hpcnb.runStale', () =>

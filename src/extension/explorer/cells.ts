@@ -7,19 +7,17 @@ export async function runCells({ uri }: vscode.NotebookDocument, indexes: number
   await vscode.commands.executeCommand('notebook.cell.execute', { ranges, document: uri });
 }
 
-/** Inserts cells at an index, shows them, and runs them after `earlier` ones. */
-export async function insertAndRun(
-  notebook: vscode.NotebookDocument,
-  index: number,
-  cells: Cell[],
-  earlier: vscode.NotebookCell[] = [],
-): Promise<void> {
+/** Inserts cells at an index, shows them, and runs them. */
+export async function insertAndRun(notebook: vscode.NotebookDocument, index: number, cells: Cell[]): Promise<void> {
   const edit = new vscode.WorkspaceEdit();
   edit.set(notebook.uri, [vscode.NotebookEdit.insertCells(index, cells.map(toCellData))]);
   if (!(await vscode.workspace.applyEdit(edit))) throw new Error('The notebook cannot be edited.');
   const editor = vscode.window.visibleNotebookEditors.find((each) => each.notebook === notebook);
   editor?.revealRange(new vscode.NotebookRange(index, index + 1), vscode.NotebookEditorRevealType.AtTop);
-  await runCells(notebook, [...earlier.map((cell) => cell.index), ...cells.map((_, offset) => index + offset)]);
+  await runCells(
+    notebook,
+    cells.map((_, offset) => index + offset),
+  );
 }
 
 export function insertBelowOutput(notebook: vscode.NotebookDocument, outputId: string, cells: Cell[]): Promise<void> {

@@ -8,14 +8,12 @@ import { insertAndRun, runCells } from './cells';
 const EXPLORE: Cell = { kind: 'yaml step', text: 'explore:' };
 
 /** Adds an explorer to the active notebook, or to a new one over files that the user picks. */
-export async function explore(hasSession: (notebook: vscode.NotebookDocument) => boolean): Promise<void> {
+export async function explore(): Promise<void> {
   const editor = vscode.window.activeNotebookEditor;
   const load = editor?.notebook.notebookType === NOTEBOOK_TYPE && editor.notebook.getCells().find(isLoad);
   if (editor && load) {
     const index = Math.max(editor.selection.end, load.index + 1);
-    // A notebook that has just been opened has loaded nothing yet.
-    const earlier = hasSession(editor.notebook) ? [] : editor.notebook.getCells().filter(isPreparation(index));
-    return insertAndRun(editor.notebook, index, [EXPLORE], earlier);
+    return insertAndRun(editor.notebook, index, [EXPLORE]);
   }
 
   const paths = await pickPaths();
@@ -24,17 +22,8 @@ export async function explore(hasSession: (notebook: vscode.NotebookDocument) =>
   await runCells(notebook, [0, 1]);
 }
 
-function hasStep(cell: vscode.NotebookCell, pattern: RegExp): boolean {
-  return cell.document.languageId === LANGUAGES['yaml step'] && pattern.test(cell.document.getText());
-}
-
-function isLoad(cell: vscode.NotebookCell): boolean {
-  return hasStep(cell, /^load\s*:/m);
-}
-
-/** The steps that say what is loaded. One that also exports is left for the user to run. */
-function isPreparation(before: number): (cell: vscode.NotebookCell) => boolean {
-  return (cell) => cell.index < before && hasStep(cell, /^(params|load|join)\s*:/m) && !hasStep(cell, /^export\s*:/m);
+function isLoad({ document }: vscode.NotebookCell): boolean {
+  return document.languageId === LANGUAGES['yaml step'] && /^load\s*:/m.test(document.getText());
 }
 
 async function pickPaths(): Promise<string[] | undefined> {
