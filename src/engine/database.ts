@@ -9,6 +9,8 @@ import type { Runner, Task } from './runner';
 /** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
 export class Database {
   readonly onDemand = new OnDemandTables();
+  /** Whether new connections read a Parquet footer only once for as long as the file keeps its size and time. */
+  reusesFooters = true;
   private readonly connections = new Set<Connection>();
 
   private constructor(
@@ -43,7 +45,7 @@ export class Database {
     const connection = new Connection(this, native, () => this.connections.delete(connection));
     this.connections.add(connection);
     await connection.use({}, (db) =>
-      db.run(`SET errors_as_json = true; SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;
+      db.run(`SET errors_as_json = true; SET TimeZone = 'UTC'; SET parquet_metadata_cache = ${this.reusesFooters};
         SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0`),
     );
     return connection;

@@ -131,8 +131,13 @@ export class Notebook {
   }
 
   private async start(): Promise<Performer> {
-    const { shelf, learned, options } = this;
+    const { shelf, learned, fingerprints, options } = this;
     const { Performer } = await import('./flow/performer');
-    return (this.performer ??= new Performer(await options.open(), { folder: options.folder, shelf, learned }));
+    return (this.performer ??= new Performer(await options.open(), {
+      folder: options.folder,
+      shelf,
+      learned,
+      fingerprints,
+    }));
   }
 }

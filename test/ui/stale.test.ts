@@ -17,7 +17,7 @@ const hasRun = () => existsSync(join(workbench.folder, 'ran.csv'));
 
 beforeAll(async () => {
   const files = { 'n.hpcnb': NOTEBOOK, 'power.csv': 'watts\n110\n225\n' };
-  workbench = await startWorkbench({ packaged: true, trusted: false, files });
+  workbench = await startWorkbench({ trusted: false, files });
   expect((await cli(['run', join(workbench.folder, 'n.hpcnb')])).status).toBe(0);
   rmSync(join(workbench.folder, 'ran.csv'));
   await workbench.open('n.hpcnb');
@@ -52,7 +52,7 @@ test('once trusted, it shows the last outputs as restored, and still runs nothin
   await workbench.open('n.hpcnb');
   // The file that the second cell wrote is gone.
   await expect.poll(marks).toEqual(['Restored', 'Stale', 'Restored', 'Restored']);
-  await (await workbench.frame('[role=grid]')).getByText('335').waitFor();
+  await workbench.frame('text=335');
   expect(hasRun()).toBe(false);
   await workbench.screenshot('restored');
 });
@@ -60,6 +60,7 @@ test('once trusted, it shows the last outputs as restored, and still runs nothin
 test('a parameter and an input each mark their dependants, which Run Stale runs', async () => {
   const { page } = workbench;
   await workbench.command('Notebook: Run All');
+  await page.locator('.execution-count-label', { hasText: '[4]' }).waitFor();
   await expect.poll(marks).toEqual(['', '', '', '']);
 
   await page.locator('.view-line', { hasText: 'least:' }).click();
@@ -70,6 +71,6 @@ test('a parameter and an input each mark their dependants, which Run Stale runs'
   await expect.poll(marks).toEqual(['Stale', 'Stale', 'Stale', 'Stale']);
 
   await page.locator('.notebook-toolbar-container').getByText('Run Stale').click();
-  await (await workbench.frame('[role=grid]')).getByText(/^1,?109$/).waitFor();
+  await workbench.frame('text=/^1,?109$/');
   await expect.poll(marks).toEqual(['', '', '', '']);
 });

@@ -1,10 +1,9 @@
 import { dependencies, version as productVersion } from '../../../package.json';
 import { Parameters } from '../parameters';
 import { isStep } from '../parts';
-import { resolveFrom } from '../sql/paths';
-import type { PathParts } from '../sql/reads';
 import type { Settings } from '../steps/options';
-import { isUrl, touches, watchOf, type FileState, type Fingerprints, type Watch } from './files';
+import { isUrl, type Fingerprints } from './files';
+import { FileUse } from './fileUse';
 import { hashOf } from './hash';
 import type { Learned, Node, NotebookCell } from './node';
 import type { Analysed } from './partEffects';
@@ -18,9 +17,6 @@ export interface GraphContext {
   learned: ReadonlyMap<string, Learned>;
   fingerprints: Fingerprints;
 }
-
-/** How many files are looked at together. */
-const MOST_OPEN = 32;
 
 /**
  * Follows a run from the top without running anything, and gives each part of each cell a key, made of its text, the
@@ -44,7 +40,7 @@ export async function buildGraph(cells: [NotebookCell, Analysed[]][], context: G
 
 class Builder {
   private readonly parameters: Parameters;
-  private readonly states = new Map<string, Promise<FileState[] | undefined>>();
+  private readonly files: FileUse;
   private readonly repeats = new Map<string, number>();
 
   constructor(
@@ -52,10 +48,11 @@ class Builder {
     private readonly context: GraphContext,
   ) {
     this.parameters = new Parameters(context.parameters);
+    this.files = new FileUse(context.folder, context.fingerprints);
   }
 
   async add(cell: NotebookCell, analysed: Analysed, guard: Node | undefined): Promise<Node> {
-    const { scope } = this;
+    const { scope, files } = this;
     const { folder, settings, learned } = this.context;
     const { part, lazy, begins, attaches, uses } = analysed;
     const step = stepFacts(part, this.parameters, settings);
@@ -73,45 +70,27 @@ class Builder {
     );
     const needs = scope.needs(resources);
 
-    const files = await this.filesOf(reads.paths, revealed.watches ?? []);
-    const unseen = !lazy && (reads.unwatched || files.blind || !!revealed.unwatched || step.given.some(isUrl));
-    const looksAt = [...files.watches, ...step.given.map((path) => ({ path: resolveFrom(folder, path) }))];
+    const paths = reads.paths.flatMap((parts) => scope.pathsOf(parts) ?? [undefined]);
+    const { watches, inputs, blind, missing } = await files.read(paths, revealed.watches ?? []);
+    const unseen = !lazy && (reads.unwatched || blind || !!revealed.unwatched || step.given.some(isUrl));
     const after = [
       ...[...resources, ...outside].flatMap((resource) => scope.outside.get(resource) ?? []),
-      ...scope.fileWriters.filter(
-        ({ outputs }) => unseen || looksAt.some((watch) => outputs?.some((path) => touches(path, watch)) ?? true),
-      ),
+      ...(unseen ? files.writers : files.writersOf(watches, step.given)),
     ];
     const targets = step.outputs ?? analysed.outputs?.map((parts) => scope.pathsOf(parts)?.[0]);
-    const outputs =
-      targets?.length && targets.every((path) => path !== undefined)
-        ? targets.map((path) => resolveFrom(folder, path))
-        : undefined;
 
     const versions = [...needs].flatMap(([resource, version]) => (version ? [[resource, version.key]] : []));
-    const sources = [
-      ...[...needs.values()].flatMap((version) => version?.node ?? []),
-      ...after,
-      ...(guard ? [guard] : []),
-    ];
+    const others = guard ? [guard, ...after] : after;
+    const sources = [...[...needs.values()].flatMap((version) => version?.node ?? []), ...others];
     const volatile = unseen || (!lazy && reads.volatile);
-    const placed = hashOf(
-      productVersion,
-      dependencies,
-      said,
-      guard?.key,
-      versions,
-      after.map(({ key }) => key),
-    );
+    const unwatched = unseen || (!lazy && missing) || sources.some((source) => source.unwatched);
+    const isOneOff = volatile || unwatched || !!attaches || !!uses || scope.inTransaction;
+    const placed = hashOf([productVersion, dependencies, said, versions, others.map(({ key }) => key)]);
     const base = volatile && writes.length > 0 ? this.distinct(placed) : placed;
     const node: Node = {
       cell,
       part,
-      key: hashOf(
-        base,
-        learned.get(base)?.nonce,
-        files.inputs.map(({ path, fingerprint }) => [path, fingerprint]),
-      ),
+      key: hashOf([base, learned.get(base)?.nonce, inputs.map(({ path, fingerprint }) => [path, fingerprint])]),
       base,
       subject,
       step,
@@ -120,41 +99,18 @@ class Builder {
       guard,
       after,
       external: outside.length > 0 || targets !== undefined,
-      outputs,
-      written: hashOf(await Promise.all((outputs ?? []).map((path) => this.stateOf({ path })))),
-      inputs: files.inputs,
+      ...(await files.written(targets)),
+      inputs,
       volatile,
-      repeatable:
-        !volatile && !attaches && !uses && !scope.inTransaction && sources.every(({ repeatable }) => repeatable),
-      unwatched: unseen || sources.some(({ unwatched }) => unwatched),
+      repeatable: !isOneOff && sources.every(({ repeatable }) => repeatable),
+      unwatched,
     };
     scope.advance(node, analysed, writes);
     for (const resource of outside) scope.outside.set(resource, node);
-    if (targets) scope.fileWriters.push(node);
+    if (targets) files.writers.push(node);
     if (isStep(part, 'load') || isStep(part, 'join')) scope.unknownJoin = isStep(part, 'join') && !revealed.made;
     if (part.kind === 'checkpoint' && node.repeatable) markCheckpoint(node, part.table);
     return node;
-  }
-
-  private async filesOf(
-    paths: PathParts[],
-    others: Watch[],
-  ): Promise<{ watches: Watch[]; inputs: FileState[]; blind: boolean }> {
-    const texts = paths.flatMap((parts) => this.scope.pathsOf(parts) ?? [undefined]);
-    const local = texts.filter((path): path is string => path !== undefined && !isUrl(path));
-    const watches = [...local.map((path) => watchOf(this.context.folder, path)), ...others];
-    const states: (FileState[] | undefined)[] = [];
-    for (let from = 0; from < watches.length; from += MOST_OPEN)
-      states.push(...(await Promise.all(watches.slice(from, from + MOST_OPEN).map((watch) => this.stateOf(watch)))));
-    const blind = local.length < texts.length || states.includes(undefined);
-    return { watches, inputs: states.flatMap((each) => each ?? []), blind };
-  }
-
-  private stateOf(watch: Watch): Promise<FileState[] | undefined> {
-    const name = JSON.stringify(watch);
-    const state = this.states.get(name) ?? this.context.fingerprints.of(watch);
-    this.states.set(name, state);
-    return state;
   }
 
   /** Tells apart nodes that are written alike and yet make different things. */

@@ -46,6 +46,9 @@ export class Holdings {
 
   /** Notes what a node wrote. Unless it `isRight`, it will have to be made again. */
   record({ writes, cell }: Node, isRight: boolean): void {
+    const session = this.held.get('session');
+    // A failure may have aborted the transaction.
+    if (!isRight && session?.form === OPEN) session.key = SPOILT;
     for (const [resource, version] of writes) {
       if (!isRight) this.held.set(resource, { key: SPOILT, form: this.held.get(resource)?.form, cell: cell.id });
       else if (version) this.held.set(resource, { key: version.key, form: version.form, cell: cell.id });

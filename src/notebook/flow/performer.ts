@@ -8,7 +8,7 @@ import { isStep } from '../parts';
 import { digestsOf, type Digest } from '../provenance/digest';
 import type { Session } from '../session';
 import { catalog } from './catalog';
-import { isUrl } from './files';
+import { isUrl, type Fingerprints } from './files';
 import { Holdings, SPOILT } from './holdings';
 import { watchesOf } from './loaded';
 import type { Learned, Node } from './node';
@@ -19,6 +19,7 @@ export interface PerformerContext {
   /** Without one, checkpoints are neither read nor written. */
   shelf: Shelf | undefined;
   learned: Map<string, Learned>;
+  fingerprints: Fingerprints;
 }
 
 /** One node to run. */
@@ -114,10 +115,18 @@ export class Performer {
   }
 
   /** DuckDB would go on using the footer of a Parquet file that was rewritten with its size and time. */
-  private async distrustFooters(db: Runner, { inputs }: Node): Promise<void> {
-    const isRewritten = inputs.some(({ path, fingerprint }) => (this.read.get(path) ?? fingerprint) !== fingerprint);
-    if (isRewritten) await db.run('SET parquet_metadata_cache = false');
-    for (const { path, fingerprint } of inputs) this.read.set(path, fingerprint);
+  private async distrustFooters(db: Runner, { inputs, part, unwatched }: Node): Promise<void> {
+    const states = [...inputs];
+    // These may read files that are not known to be among their inputs.
+    if (isStep(part, 'load') || unwatched)
+      for (const path of this.read.keys()) states.push(...((await this.context.fingerprints.of({ path })) ?? []));
+    for (const { path, fingerprint, bytes } of states) {
+      if (bytes === undefined || /\.(csv|tsv|txt|jsonl?|gz|yaml)$/i.test(path)) continue;
+      if ((this.read.get(path) ?? fingerprint) !== fingerprint) db.database.reusesFooters = false;
+      this.read.set(path, fingerprint);
+    }
+    if (!db.database.reusesFooters)
+      await db.connection.deferred.bypass(() => db.run('SET parquet_metadata_cache = false'));
   }
 
   private async restore(db: Runner, { node, show }: Turn, file: string): Promise<void> {

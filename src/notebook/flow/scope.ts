@@ -10,7 +10,6 @@ export const OPEN = 'open';
 export class Scope {
   /** The last node to write each table of an attached file. */
   readonly outside = new Map<Resource, Node>();
-  readonly fileWriters: Node[] = [];
   /** Whether a `join` above has never run, so that it is not known which tables it replaces. */
   unknownJoin = false;
   private readonly versions = new Map<Resource, Version>();

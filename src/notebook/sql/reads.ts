@@ -112,6 +112,8 @@ export function readsOf(tokens: Token[]): Reads {
     } else if (/^[)\]}]$/.test(token.text)) {
       scope = outer.pop() ?? scope;
       if (scope.defining && next !== 'AS' && next !== 'USING') scope.hidden.add(scope.defining);
+    } else if (index === tableAt && keyword === 'ONLY') {
+      tableAt++;
     } else if (index === tableAt && next === ':') {
       tableAt += 2;
     } else if (index === tableAt && token.kind !== 'symbol' && !STARTS_QUERY.test(keyword)) {
@@ -142,7 +144,7 @@ export function readsOf(tokens: Token[]): Reads {
       tableAt = index + 1;
     } else if (
       ENDS_TABLES.test(keyword) ||
-      (keyword === 'VALUES' && index === tableAt) ||
+      (keyword === 'VALUES' && previous === '(') ||
       (keyword === 'SET' && previous === 'UPDATE')
     ) {
       Object.assign(scope, { inWith: false, listsTables: false });

@@ -92,6 +92,7 @@ test.each([
   'CREATE TABLE t (x UUID DEFAULT uuid()); INSERT INTO t DEFAULT VALUES',
   'SET VARIABLE v = current_date; CREATE TABLE t AS SELECT $v AS x',
   "CREATE TABLE t AS FROM read_csv(lower('N.CSV'))",
+  "CREATE TABLE t AS FROM read_csv(['n.csv'] || ['n.csv'])",
   "CREATE TABLE t AS FROM query('FROM range(1)')",
   "ATTACH 'own.duckdb'; CREATE TABLE own.u AS SELECT 1; CREATE TABLE t AS FROM own.u",
 ])('nothing is kept of %s', async (text) => {

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -31,6 +32,16 @@ test.each([
   ["COPY t TO 'out.csv'", 't'],
 ])('%s reads %j', (text, tables) => {
   expect([...new Set(effects(text).reads.tables)].sort().join(' ')).toBe(tables);
+});
+
+test('any run of tokens is analysed without a failure', () => {
+  const words = `CREATE OR REPLACE TABLE VIEW MACRO INDEX ON COLUMN COMMENT DROP ALTER RENAME TO COPY FROM WITH AS INSERT INTO
+    EXPLAIN ANALYZE SET VARIABLE ATTACH USE EXPORT PIVOT JOIN USING read_csv query_table nextval t 'a.csv' " ' $ ( ( ) ) [ , . : *`;
+  const soup = fc.array(fc.constantFrom(...words.split(/\s+/)), { minLength: 1, maxLength: 12 });
+  fc.assert(
+    fc.property(soup, (tokens) => void expect(effects(tokens.join(' ')).reads.tables).toBeInstanceOf(Array)),
+    { seed: 9, numRuns: 3000 },
+  );
 });
 
 test('every function that DuckDB calls inconsistent is taken as volatile', async () => {
@@ -238,6 +249,17 @@ test('settings and transactions hold from their place down', async () => {
     '2024-01-01 09:00:00+09',
   ]);
   expect(await editor.stale()).toEqual([]);
+});
+
+test('a transaction in which a query failed is made again', async () => {
+  const editor = openNotebook({
+    begin: sql('CREATE TABLE t (x INTEGER); BEGIN; INSERT INTO t VALUES (1)'),
+    fails: sql("SELECT error('no') FROM t"),
+    end: sql('COMMIT; SELECT count(*) FROM t'),
+  });
+  await expect(editor.run('fails')).rejects.toThrow('no');
+  await editor.run('end');
+  expect(editor.rows('end')).toEqual([['1']]);
 });
 
 test("an attached file's tables are never dropped, nor added to unasked", async () => {
