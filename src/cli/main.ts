@@ -22,7 +22,8 @@ for a synthetic trace.
   --memory SIZE     such as 4GB; default: half of what the process may use, at most 8GiB
   --scratch DIR     for temporary files; default: the system's temporary folder
   --record FILE     with run: where to write the record of the run, or with --verify, to read it
-  --checkpoint-limit SIZE   with run: the most that a folder's checkpoints take; default: 10GB
+  --checkpoint-limit SIZE
+                    with run: the most that a folder's checkpoints take; default: 10GB
   --help, --version
 `;
 

@@ -9,6 +9,7 @@ import { Notebook } from '../notebook/notebook';
 import { declaredParameters, partsOf } from '../notebook/parts';
 import { recordOf, type RunRecord } from '../notebook/provenance/record';
 import type { RanCell } from '../notebook/report';
+import { OPTIONS } from '../notebook/steps/options';
 import { counted } from '../protocol/counted';
 import { pairs, UsageError, type Invocation } from './invocation';
 import { placed, print, settingsOf, tell, withLazySession } from './shell';
@@ -29,7 +30,7 @@ export async function main(invocation: Invocation): Promise<void> {
     : undefined;
   const given = {
     param: [...(verifier?.given.param ?? []), ...(invocation.param ?? [])],
-    set: [...(verifier?.given.set ?? []), ...(invocation.set ?? [])],
+    set: [...recordable(verifier?.given.set ?? []), ...(invocation.set ?? [])],
   };
   const { record, failure } = await runCells(path, cells, { ...invocation, ...given }, (cell, now) =>
     verifier?.check(cell, now),
@@ -83,7 +84,8 @@ async function runCells(
       cells: () => cells,
       open,
     });
-    const record = (upTo = cells.length): RunRecord => recordOf(cells.slice(0, upTo), notebook.shown, { param, set });
+    const record = (upTo = cells.length): RunRecord =>
+      recordOf(cells.slice(0, upTo), notebook.shown, { param, set: recordable(set) });
     if (reuses) await notebook.restore();
     const report = async (cell: RunCell): Promise<void> => {
       for (const output of cell.outputs) {
@@ -120,6 +122,11 @@ async function runCells(
     if (!verify) await notebook.save();
     return { record: record(), failure };
   });
+}
+
+/** The options of `export` change no result, and can hold a cluster's secrets or name a program to start. */
+function recordable(set: string[]): string[] {
+  return set.filter((pair) => !Object.hasOwn(OPTIONS.export, pair.split('=')[0] ?? ''));
 }
 
 function parametersOf(path: string, cells: RunCell[], given: string[]): Map<string, string> {

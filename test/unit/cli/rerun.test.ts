@@ -102,7 +102,8 @@ test('--verify passes a sum in another order, and names the first cell that diff
   ]);
   const report = join(folder, 'report.html');
   write('n.csv', 'k,x\na,0.1\na,0.2\na,0.3\nb,1e12\n');
-  const first = await run('--param', 'power=3', '--html', report);
+  const first = await run('--param', 'power=3', '--set', 'properties=spark.key=hush', '--html', report);
+  expect(readFileSync(report, 'utf8')).not.toContain('key=hush');
   const record = JSON.parse(readFileSync(join(folder, '.hpcnb-cache/runs/n.hpcnb.json'), 'utf8'));
   expect(record).toMatchObject({ parameters: { power: 3 }, inputs: [{ path: join(folder, 'n.csv'), bytes: 29 }] });
 

@@ -156,10 +156,10 @@ test('after any edits and runs, every output that is not marked stale is that of
   await fc.assert(
     fc.asyncProperty(fc.array(cell, { maxLength: 4 }), fc.array(action, { minLength: 4, maxLength: 12 }), property),
     {
-      seed: Number(process.env.HPCNB_SEED ?? 9),
-      numRuns: Number(process.env.HPCNB_RUNS ?? 15),
+      seed: 9,
+      numRuns: 15,
       endOnFailure: true,
     },
   );
   expect(compared).toBeGreaterThan(100);
-}, 600_000);
+});
