@@ -20,7 +20,7 @@ export async function byHeader(files: string[]): Promise<Csv[]> {
     groups.set(line, [...(groups.get(line) ?? []), file]);
   }
   return [...groups].map(([line, files]) => {
-    const header = line.split(',').map((name) => name.trim().replace(/^"(.*)"$/, '$1'));
+    const header = line.split(',').map((name, index) => name.trim().replace(/^"(.*)"$/, '$1') || `column${index + 1}`);
     // In the first release's status file nothing is quoted, and the last field may hold commas.
     const loose = header.includes('AppID') && header.at(-1) === 'Description';
     const read = (

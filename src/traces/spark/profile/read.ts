@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
+import { SqlError } from '../../../engine/errors';
 import type { Runner } from '../../../engine/runner';
 import { identifier, literal, selectList } from '../../../engine/sql';
 import { APPLICATIONS } from '../claim';
@@ -47,15 +48,20 @@ export async function readProfiles(db: Runner, files: string[], after: number): 
   }
   const tables: Record<string, string> = {};
   for (const [table, query] of Object.entries(queries)) {
-    await db.run(`CREATE TABLE hpcnb.profile_${table} AS ${query}`).catch((error: Error) => {
-      throw new Error(`${table}.csv is not as the profiler writes it: ${firstLines(error)}`, { cause: error });
-    });
+    await db.run(`CREATE TABLE hpcnb.profile_${table} AS ${query}`).catch(blaming(`${table}.csv`));
     tables[table] = `FROM hpcnb.profile_${table}`;
   }
   return { tables, applications, left };
 }
 
-const firstLines = ({ message }: Error): string => message.split(/\n\s*(?:Original Line|Possible)/)[0]?.trim() ?? '';
+/** Rethrows DuckDB's error without its advice on options, which users cannot give. */
+const blaming =
+  (file: string) =>
+  (error: Error): never => {
+    if (!(error instanceof SqlError)) throw error;
+    const [cause] = error.message.split(/\n\s*(?:Original Line|Possible|file =)/);
+    throw new Error(`${file} is not as the profiler writes it: ${cause?.trim()}`, { cause: error });
+  };
 
 /** Makes `hpcnb.profile_apps`, which gives each folder's applications numbers of their own. Gives their count. */
 async function numberApplications(db: Runner, files: string[], after: number): Promise<number> {
@@ -64,14 +70,19 @@ async function numberApplications(db: Runner, files: string[], after: number): P
     return `SELECT hpcnb_folder, ${ownIndex(csv)} AS hpcnb_index, try_cast(startTime AS BIGINT) AS startTime FROM (${csv.rows})`;
   });
   const none = "SELECT '' AS hpcnb_folder, '' AS hpcnb_index, 0 AS startTime LIMIT 0";
-  await db.run(`CREATE TABLE hpcnb.profile_apps AS
+  await db
+    .run(
+      `CREATE TABLE hpcnb.profile_apps AS
     SELECT hpcnb_folder, hpcnb_index, ${after} + row_number() OVER (ORDER BY first, hpcnb_folder, length(hpcnb_index), hpcnb_index) AS hpcnb_app
     FROM (SELECT DISTINCT hpcnb_folder, hpcnb_index, min(startTime) OVER (PARTITION BY hpcnb_folder) AS first
-      FROM (${selects.join(' UNION ALL ') || none}))`);
+      FROM (${selects.join(' UNION ALL ') || none}))`,
+    )
+    .catch(blaming(APPLICATIONS));
   return (await db.row<{ count: number }>('SELECT count(*) AS count FROM hpcnb.profile_apps')).count;
 }
 
-const ownIndex = ({ header }: Csv): string => (header.includes('appIndex') ? 'appIndex' : "'1'");
+const ownIndex = ({ header }: Csv): string =>
+  header.includes('appIndex') ? `(${cell('appIndex', 'BIGINT')})::VARCHAR` : "'1'";
 
 /** Rows with `hpcnb_app`. One of an application that its folder does not list is an error. */
 const withApp = (rows: string): string => `SELECT * REPLACE (coalesce(hpcnb_app,
