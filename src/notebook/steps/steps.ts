@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { ExploreOptionError } from '../../analysis/explorer/view';
 import { PlacedError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
@@ -32,9 +33,11 @@ export const STEPS: Record<string, (context: StepContext, value: unknown) => Pro
     const trace = await context.workspace.load(context.db, options, joinOptions(null, context.settings?.join));
     await context.explorers.forgetReplaced();
     for (const note of loadNotes(options, trace)) context.show(note);
-    await context.showQuery(
-      'SELECT parse_filename(path) AS file, holds, format, "rows", "columns", files, format_bytes(bytes) AS size FROM sources',
-    );
+    // Files of the same name are told apart by their folders.
+    const paths = new Set(trace.inputs.map(({ input }) => input.path));
+    const levels = new Set([...paths].map((path) => basename(path))).size < paths.size ? 2 : 1;
+    await context.showQuery(`SELECT array_to_string(parse_path(path)[-${levels}:], '/') AS file, holds, format,
+      "rows", "columns", files, format_bytes(bytes) AS size FROM sources`);
   },
 
   async join(context, value) {
