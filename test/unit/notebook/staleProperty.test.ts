@@ -68,6 +68,8 @@ const START = [
   sql('CREATE OR REPLACE TABLE b AS SELECT x + $p AS x FROM a'),
   sql('CREATE OR REPLACE VIEW c AS SELECT f(x) AS x FROM b'),
   sql('FROM c ORDER BY x'),
+  sql('INSERT INTO b VALUES (7)'),
+  sql('FROM c ORDER BY x'),
 ];
 
 /** What each cell shows when its parts run from the top in a new session, with no notebook to order them. */
