@@ -153,7 +153,7 @@ views:
         number IS NOT NULL AND length(task_name) = 50 AS is_cut,
         list_sort(list_distinct([
           try_cast(piece AS INTEGER) FOR piece IN string_split(task_name, '_')[2:if(is_cut, -2, -1)]
-          IF number IS NOT NULL AND piece ~ '\d+'])) AS parent_numbers
+          IF number IS NOT NULL AND regexp_full_match(piece, '\d+')])) AS parent_numbers
       FROM (SELECT DISTINCT job_name, task_name FROM batch_task)
   - name: task_edges
     meaning: A task waits for a parent. parent_name is NULL if the parent has no row

@@ -1,8 +1,9 @@
 import type { Runner } from '../../engine/runner';
-import type { Input, TraceFormat } from '../format';
+import type { Input, Table, TraceFormat } from '../format';
+import { placeOf } from '../input/cells';
 import { stem } from '../input/names';
 import { schemaFormat } from '../schema/format';
-import { refuseMisfit, withHeader } from '../schema/match';
+import { refuseMisfit, tableFor, withHeader } from '../schema/match';
 import schema from './alibaba-2018.trace.yaml';
 
 /** The files of the 2017 trace, with their numbers of columns. Three have the names of 2018's. */
@@ -29,8 +30,10 @@ export const alibaba: TraceFormat = {
 
   async load(db, inputs, context) {
     const mapping = await described.load(db, inputs, context);
-    for (const { table } of mapping.tables)
+    for (const { table } of mapping.tables) {
       if (table.types.has('task_type')) await refuseSwapped(db, table.relation, table.input);
+      await refuseStrayRows(db, table);
+    }
     return mapping;
   },
 };
@@ -54,5 +57,25 @@ async function refuseSwapped(db: Runner, relation: string, { path }: Input): Pro
   if (swapped.length > 0)
     throw new Error(
       `In ${path}, the header on line 1 has job_name and task_type the wrong way round. Swap the two names.`,
+    );
+}
+
+/** A title or a row of totals has a word in the first column, and none in the others. */
+async function refuseStrayRows(db: Runner, table: Table): Promise<void> {
+  const { columns = [] } = tableFor(schema, table.input.header, table.input.path) ?? {};
+  const [first, ...texts] = columns.filter(({ type }) => type === 'VARCHAR');
+  if (!first) return;
+  // A spreadsheet adds up these codes too.
+  const others = texts.filter(({ name }) => name !== 'task_type' && name !== 'failure_domain_2');
+  const tests = [
+    ...others.map(({ name }) => `${name} IS NULL`),
+    `NOT regexp_full_match(${first.name}, '${first.pattern ?? ''}')`,
+  ];
+  const [stray] = await db.rows<{ cell: string }>(
+    `SELECT ${first.name} AS cell FROM ${table.relation} WHERE ${tests.join(' AND ')} LIMIT 1`,
+  );
+  if (stray)
+    throw new Error(
+      `${placeOf(table, first.name)} holds "${stray.cell}", which is no name from the trace. Remove that row.`,
     );
 }

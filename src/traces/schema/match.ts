@@ -56,7 +56,9 @@ export function withHeader(schema: TraceSchema, input: Input): Input | undefined
     // A header that lacks a column is no row.
     if (matchColumns(table, row).size * 2 > columns.length) return false;
     if (table.files) return isNamedFor(table, path);
-    return columns.every((column, index) => fits(column, row[index] ?? ''));
+    const misfits = columns.filter((column, index) => !fits(column, row[index] ?? ''));
+    // In a file with the table's name, one odd number is a bad cell, which reading will explain.
+    return misfits.length === 0 || (isNamedFor(table, path) && misfits.length === 1 && !misfits[0]?.pattern);
   });
   const [table, rival] = fitting.some((each) => isNamedFor(each, path))
     ? fitting.filter((each) => isNamedFor(each, path))

@@ -134,6 +134,13 @@ test('containers and attempts become allocations, open-ended only while they run
 test.each([
   [
     'batch_task.csv',
+    'M1,1,j_2,1,Terminated,1,2,50,0.2\nTotal,1,,1,,1,2,50,0.2',
+    /line 2, column task_name holds "Total"/,
+  ],
+  ['machine_usage.csv', 'm_1,0,5,90,,,1,1,3\nTotal,0,5,90,,,1,1,3', /line 2, column machine_id holds "Total"/],
+  ['batch_task.csv', 'M1,1,j_2,1,Terminated,1,2,50,lots', /line 1, column plan_mem holds "lots"/],
+  [
+    'batch_task.csv',
     '6457,6533,3,5,15740,Terminated,50,0.007',
     /batch_task\.csv has, on line 1, the layout of the Alibaba 2017/,
   ],
