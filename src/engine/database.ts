@@ -30,6 +30,8 @@ export class Database {
       temp_directory: join(scratch, 'spill'),
       // Pinned threads would pile every user of a shared machine onto its first cores.
       pin_threads: 'off',
+      // With them, stopping a COPY to Parquet can deadlock DuckDB 2.0.0's writer.
+      async_threads: '0',
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
       // A statement that names a table which is made on demand fails once, and a transaction has to outlive that.
