@@ -2,6 +2,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
+import { eachBatch } from '../../engine/stored';
 import { counted } from '../../protocol/counted';
 import { CLASH, describePart, readingsOf, samplesOf, type Part } from './batch';
 import type { Column } from './columns';
@@ -37,8 +38,7 @@ export async function assemble(
 
   const files: string[] = [];
   let [nonNumbers, unseen] = [0, 0];
-  for (const [index, batch] of batches.entries()) {
-    db.announce('Making samples of the series', index / batches.length);
+  await eachBatch(db, 'Making samples of the series', batches, async (batch, index) => {
     const points = `(FROM ${readFiles([numbered])} WHERE batch = ${index})`;
     const described = join(work, 'parts.json');
     await writeFile(described, batch.map(describePart).join(''));
@@ -63,7 +63,7 @@ export async function assemble(
     unseen += doubts.unseen;
     files.push(file);
     await rm(staged);
-  }
+  });
   if (nonNumbers > 0) notes.push(`NaN and infinities count as missing: ${counted(nonNumbers, 'point')}.`);
   if (unseen > 0)
     notes.push(

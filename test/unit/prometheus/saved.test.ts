@@ -83,6 +83,12 @@ describe('files', () => {
     expect(await (await load(files, { metric: 'power' })).column('SELECT power FROM readings')).toEqual([1]);
   });
 
+  test('the join can be exported, also after another load', async () => {
+    const { step, column, folder } = await load({ 'a.json': response(POWER), 'jobs.csv': jobsCsv(['n1', 60, 600]) });
+    await step({ load: ['a.json', 'jobs.csv'], export: 'out' });
+    expect(await column(`SELECT node_power_watts FROM '${folder}/out/*.parquet'`)).toEqual([310]);
+  });
+
   test('warnings are shown', async () => {
     expect((await load({ 'a.json': response(POWER, { warnings: ['store down'] }) })).notes).toMatch(
       /incomplete.*store down/,
