@@ -1,9 +1,11 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, textList } from '../../engine/sql';
+import { counted } from '../../protocol/counted';
 import type { JobField, JobSource, Table } from '../format';
 import { NO_HOSTS } from '../hostlist';
 import { findColumn, orRefuse, placeOf, present, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
+import { timeLimit } from './timeLimit';
 
 const TEXTS = {
   job_id: 'job_id job id slurm_id job_id_raw',
@@ -21,6 +23,7 @@ const TIMES = {
   start_time: 'start_time start start_date started',
   end_time: 'end_time end end_date ended finish_time',
 };
+const ELIGIBLE = 'eligible_time eligible_date';
 const ELAPSED = 'elapsed_seconds elapsed_raw elapsed';
 const STATE = 'state job_state status';
 const HOSTS = 'node_list host_list nodes hosts node host hostname';
@@ -58,11 +61,43 @@ export function hostList(cell: string): string {
 
 /** Maps the columns of a job table by their usual names. */
 export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> {
-  const { fields, times, unused } = await mapJobColumns(db, table);
-  const others = await typedColumns(db, table, unused, 'anything');
+  const { records, notes } = await withoutCaptions(db, table);
+  const { fields, times, unused } = await mapJobColumns(db, records);
+  const eligible = findColumn(unused, ELIGIBLE);
+  if (eligible) times.eligible_time = await timeColumn(db, records, eligible, true);
+  const rest = unused.filter((name) => name !== eligible);
+  const others = await typedColumns(db, records, rest, 'anything');
   const column = findColumn(unused, ELAPSED);
   const elapsed = column && `try_cast(${identifier(column)}::VARCHAR AS DOUBLE)`;
-  return { holds: 'jobs', table, from: table.relation, fields, times, others, elapsed };
+  await dropDecimals(db, records, fields);
+  const source: JobSource = { holds: 'jobs', table, from: records.relation, fields, times, others, elapsed, notes };
+  return { ...source, others: [...others, ...(await timeLimit(db, source))] };
+}
+
+/** A row of units or a footnote has neither id nor time, and would turn columns of numbers into text. */
+async function withoutCaptions(db: Runner, table: Table): Promise<{ records: Table; notes: string[] }> {
+  const keys = [TEXTS.job_id, ...Object.values(TIMES)].flatMap((names) => findColumn(table.types.keys(), names) ?? []);
+  const isCaption = keys.map((key) => `${identifier(key)} IS NULL`).join(' AND ');
+  const { count } = await db.row<{ count: number }>(
+    `SELECT count(*) AS count FROM ${table.relation} WHERE ${isCaption}`,
+  );
+  if (count === 0) return { records: table, notes: [] };
+  return {
+    records: { ...table, relation: `(FROM ${table.relation} WHERE NOT (${isCaption}))` },
+    notes: [`Left out ${counted(count, 'row')} with no id and no time.`],
+  };
+}
+
+/** pandas writes whole numbers as `7.0` once a column has a blank. Beside `7.1`, the point is part of the id. */
+async function dropDecimals(db: Runner, { relation }: Table, fields: JobSource['fields']): Promise<void> {
+  for (const field of Object.keys(TEXTS) as JobField[]) {
+    const cell = fields[field];
+    if (!cell) continue;
+    const rivals = await db.rows(
+      String.raw`SELECT 1 FROM ${relation} WHERE NOT regexp_full_match(${cell}, '\d+\.0') LIMIT 1`,
+    );
+    if (rivals.length === 0) fields[field] = `split_part(${cell}, '.', 1)`;
+  }
 }
 
 /** The columns that the model has a place for, and the names of the rest. */

@@ -159,3 +159,32 @@ test('a query of the model from another database says how to go back', async () 
     'USE memory',
   );
 });
+
+test('a job table from pandas has whole ids, and its row of units is no job', async () => {
+  const times = '2024-03-13 14:00:00,2024-03-13 15:00:00';
+  const { load, shown } = await open({
+    'pandas.csv': `job_id,user,start,end,energy\n,,,,kWh\n7.0,1001.0,${times},2\n8.0,,${times},3\n`,
+    'condor.csv': `job_id,start,end\n7.0,${times}\n7.1,${times}\n`,
+  });
+  expect(await load('pandas.csv')).toEqual([expect.stringContaining('Left out 1 row with no id and no time.')]);
+  expect(await shown('SELECT list(job_id ORDER BY run_id), max("user"), sum(energy) FROM jobs')).toEqual([
+    ['[7, 8]', '1001', '5'],
+  ]);
+  await load('condor.csv');
+  expect(await shown('SELECT job_id FROM jobs ORDER BY 1')).toEqual([['7.0'], ['7.1']]);
+});
+
+test.each([
+  ['minutes', 'TIMEOUT', 60, '7200'],
+  ['seconds', 'TIMEOUT', 3600, '120'],
+  ['no known unit', 'FAILED', 60, undefined],
+])("a job table's time limit in %s", async (_, state, limit, seconds) => {
+  const { load, shown } = await open({
+    'limits.csv': `job_id,state,start,end,time_limit,eligible_time
+1,${state},1710000000,1710003620,${limit},0\n2,COMPLETED,1710000000,1710000060,120,1709999940\n`,
+  });
+  await load('limits.csv');
+  expect(await shown("SELECT COLUMNS('eligible|seconds') FROM jobs WHERE job_id = '2'")).toEqual([
+    [seconds, '2024-03-09 15:59:00'].filter(Boolean),
+  ]);
+});
