@@ -23,6 +23,8 @@ interface Trial {
 const CONVINCING = 4;
 /** Jobs that recur each hour fit at many shifts, so another must beat the present one by this much. */
 const CLEARLY_BETTER = 2;
+/** The part of the best score at which a whole hour beside it is preferred. */
+const NEARLY = 0.6;
 const MOST_SAMPLES = 2_000_000;
 const MOST_CHANGES = 10_000;
 /** Readings are averaged over the first of these, in minutes, that holds a sample. Each divides an hour. */
@@ -56,15 +58,24 @@ export async function findClockOffset(db: Runner, watts: string | undefined): Pr
   if (best.score < CLEARLY_BETTER * (present?.score ?? 0))
     return { sentence: `${follows} at several shifts, so the data cannot tell whether the clocks agree.` };
 
-  const size = Math.abs(best.minutes);
+  const { minutes, score } = wholeHourNear(best, trials) ?? best;
+  const size = Math.abs(minutes);
   const length = [size >= 60 && counted(Math.floor(size / 60), 'hour'), size % 60 > 0 && counted(size % 60, 'minute')];
   return {
-    seconds: best.minutes * 60,
+    seconds: minutes * 60,
     sentence:
-      `The sides do not line up: the samples' clock seems ${length.filter(Boolean).join(' ')} ${best.minutes > 0 ? 'ahead of' : 'behind'} the jobs'. ` +
-      `${follows} at that offset (score ${best.score.toFixed(1)}, against ${(present?.score ?? 0).toFixed(1)} as loaded). ` +
+      `The sides do not line up: the samples' clock seems ${length.filter(Boolean).join(' ')} ${minutes > 0 ? 'ahead of' : 'behind'} the jobs'. ` +
+      `${follows} at that offset (score ${score.toFixed(1)}, against ${(present?.score ?? 0).toFixed(1)} as loaded). ` +
       "Check each file's timezone. Nothing was shifted.",
   };
+}
+
+/** A load average trails its jobs by some minutes, and zones mostly differ by whole hours. */
+function wholeHourNear(best: Trial, trials: Trial[]): Trial | undefined {
+  return trials.find(
+    ({ minutes, score }) =>
+      minutes !== 0 && minutes % 60 === 0 && Math.abs(minutes - best.minutes) <= 15 && score >= NEARLY * best.score,
+  );
 }
 
 /** The shifts within a day, best first. A big trace is judged by some of its nodes. */

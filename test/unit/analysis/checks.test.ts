@@ -7,11 +7,17 @@ const CHECKS = "SELECT finding, count FROM join_report WHERE subject = 'check' O
 describe('the clock offset', () => {
   const [jobs, telemetry] = ['jobs.csv', 'telemetry.csv.gz'].map((name) => shared('ttu-nocona-2023-05-01', name));
 
-  realDataTest.each([5, -1, 0])('of %i hours, put into the 2023 Nocona set, is what is found', async (hours) => {
+  realDataTest.each([
+    [5, 'power_w'],
+    [-1, 'power_w'],
+    [0, 'power_w'],
+    [5, 'cpu_load'],
+    [-1, 'cpu_load'],
+  ])('of %i hours, put into %s of the 2023 Nocona set, is what is found', async (hours, metric) => {
     const { run, step, rows } = await openSession();
     await run(
       'sql cell',
-      `COPY (SELECT node, time + ${hours * 3600} AS time, power_w FROM '${telemetry}') TO 'power.csv'`,
+      `COPY (SELECT node, time + ${hours * 3600} AS time, ${metric} FROM '${telemetry}') TO 'power.csv'`,
     );
     const notes = (await step({ load: [jobs, 'power.csv'] })).filter(({ text }) => text?.includes('do not line up'));
     const report = await rows('FROM join_report');
