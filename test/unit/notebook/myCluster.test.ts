@@ -88,3 +88,33 @@ realDataTest("the 2023 Nocona set's energy is all accounted for", async () => {
   // A separate count holds every reading for 300 s; across a gap of one sample it holds for 600 here.
   expect(total / 6185.7248).toBeCloseTo(1, 2);
 });
+
+test('a long job from before the export does not make the machine look empty, nor a killed job surely idle', async () => {
+  const at = (hour) => Date.UTC(2024, 2, 4, hour) / 1000;
+  // For a day both nodes are full. The export also has the job on n2, which began two weeks earlier.
+  const hourly = Array.from(
+    { length: 24 },
+    (_, hour) => `${hour + 2}|COMPLETED|${at(hour)}|${at(hour + 1)}|4|n1|04:00:00`,
+  );
+  const lines = ['JobID|State|Start|End|NCPUS|NodeList|TotalCPU', `1|TIMEOUT|${at(-336)}|${at(24)}|4|n2|00:01.000`];
+  const { table } = await analyse(
+    { trace: ['jobs.txt'] },
+    tempFolder({ 'jobs.txt': [...lines, ...hourly].join('\n') }),
+  );
+  expect(table('week', 'allocated_percent')).toEqual([['2024-03-04', 100]]);
+  expect(table('job_id', 'unused_core_hours', 'surely_unused')[0]).toEqual([1, 1440, null]);
+});
+
+test('jobs that name no nodes have their unused core-hours', async () => {
+  const log = '; UnixStartTime: 1000000000\n1 0 0 7200 4 1800 -1 4 -1 -1 1 9 1 -1 -1 -1 -1 -1\n';
+  const { table } = await analyse({ trace: ['log.swf'] }, tempFolder({ 'log.swf': log }));
+  expect(table('user', 'jobs', 'core_hours', 'unused_core_hours')).toEqual([[9, 1, 8, 6]]);
+});
+
+realDataTest("the 2021 Nocona set's job table gives time limits, waits and the nodes' size", async () => {
+  const trace = ['jobs.csv', 'power.csv'].map((name) => shared('ttu-nocona-2021-08-11', name));
+  const { table } = await analyse({ trace, timezone: 'America/Chicago' }, tempFolder());
+  expect(table('nodes', 'cores')).toEqual([[232, 232 * 128]]);
+  expect(table('user', 'asked_hours')).toEqual([['user15', 6]]);
+  expect(table('up_to_cores', 'jobs').reduce((sum, [, jobs]) => sum + jobs, 0)).toBe(964);
+});
