@@ -17,10 +17,24 @@ export function present(cell: string): string {
   return `CASE WHEN NOT regexp_full_match(${cell}, ${literal(MISSING)}, 'i') THEN ${cell} END`;
 }
 
+const REFUSAL = 'THEN error(';
+
+/** The branch of a CASE that refuses a cell. Every reader of cells goes through it, so that `lenient` finds them all. */
+export function refuseWhen(test: string, message: string): string {
+  return `WHEN ${test} ${REFUSAL}${message})`;
+}
+
+/** A reader's SQL, with NULL where it would refuse a cell. */
+export async function lenient(db: Runner, sql: string): Promise<string> {
+  if (!sql.includes(REFUSAL)) return sql;
+  await db.run('CREATE MACRO IF NOT EXISTS hpcnb_unread(message) AS NULL');
+  return sql.replaceAll(REFUSAL, 'THEN hpcnb_unread(');
+}
+
 /** `value`, which is NULL where it cannot read `cell`; that raises an error which names the cell. */
 export function orRefuse(value: string, cell: string, place: string, expected: string): string {
   const message = `${literal(`${place} holds "`)} || ${cell} || ${literal(`", which is not ${expected}.`)}`;
-  return `coalesce(${value}, CASE WHEN ${present(cell)} IS NOT NULL THEN error(${message}) END)`;
+  return `coalesce(${value}, CASE ${refuseWhen(`${present(cell)} IS NOT NULL`, message)} END)`;
 }
 
 export function placeOf(table: Table, column: string): string {

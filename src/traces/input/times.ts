@@ -1,7 +1,7 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, textList } from '../../engine/sql';
 import type { Table, Time } from '../format';
-import { orRefuse, placeOf, present } from './cells';
+import { orRefuse, placeOf, present, refuseWhen } from './cells';
 
 const ZONE = literal(String.raw`:\d\d(\.\d+)?\s*([zZ]|UTC|GMT|[-+]\d\d(:?\d\d)?)$`);
 const ISO = literal(String.raw`^\d{4}[-/]\d\d?[-/]\d\d?([T ][\d:.]+)?$`);
@@ -117,8 +117,8 @@ async function epoch(
 function epochLike(unit: EpochUnit, column: string, place: string, first: string): { sql: string; hasCalendar: true } {
   const number = `try_cast(${column} AS DOUBLE)`;
   const complaint = `${literal(`${place} holds epoch times in different units, such as ${first} and `)} || ${column} || '. Keep to one.'`;
-  const sql = `CASE WHEN ${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})
-    THEN error(${complaint}) ELSE ${epochAs(unit, column)} END`;
+  const isOther = `${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})`;
+  const sql = `CASE ${refuseWhen(isOther, complaint)} ELSE ${epochAs(unit, column)} END`;
   return { sql, hasCalendar: true };
 }
 

@@ -3,7 +3,7 @@ import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric, limit, literal, selectList } from '../../../engine/sql';
 import type { Finding } from '../../../protocol/check';
 import type { Input, Table } from '../../format';
-import { present } from '../../input/cells';
+import { lenient, present } from '../../input/cells';
 import { openTable, type Recognised } from '../../input/open';
 import { readParquet } from '../../input/parquet';
 import { storedColumns } from '../match';
@@ -23,13 +23,6 @@ export interface Rows {
 
 export function unread(index: number): string {
   return `hpcnb_unread_${index}`;
-}
-
-/** The loader's SQL, with NULL where it would refuse a cell. */
-export async function lenient(db: Runner, sql: string): Promise<string> {
-  if (!sql.includes('THEN error(')) return sql;
-  await db.run('CREATE MACRO IF NOT EXISTS hpcnb_unread(message) AS NULL');
-  return sql.replaceAll('THEN error(', 'THEN hpcnb_unread(');
 }
 
 /** A name for a table or view, in a schema that loading leaves alone. */

@@ -1,9 +1,8 @@
 import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric } from '../../../engine/sql';
 import type { Table } from '../../format';
-import { present, typedColumns } from '../../input/cells';
+import { lenient, present, typedColumns } from '../../input/cells';
 import { timeColumn } from '../../input/times';
-import { lenient } from '../check/rows';
 import * as grammar from '../grammar';
 import type { ColumnSchema } from '../types';
 import { namesTime, unitOf } from './words';
