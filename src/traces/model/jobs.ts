@@ -49,9 +49,14 @@ FROM (${records || NO_RECORDS})`);
   return notes;
 }
 
+/** SQL for the pattern of what a spreadsheet calls its last row. */
+export const TOTAL = "'(grand )?totals?|sum'";
+
+/** Times that are numbers get summed too, but names do not. */
 async function dropTotals(db: Runner): Promise<string[]> {
   const { Count: count } = await db.row<{ Count: number }>(`DELETE FROM hpcnb.runs
-    WHERE coalesce(submit_time, start_time, end_time) IS NULL AND regexp_full_match(job_id, '(grand )?totals?|sum', 'i')`);
+    WHERE regexp_full_match(job_id, ${TOTAL}, 'i')
+      AND (coalesce(submit_time, start_time, end_time) IS NULL OR coalesce(state, "user", nullif(host_list, '')) IS NULL)`);
   return count > 0 ? [`${count.toLocaleString('en')} rows of totals are not jobs, and were left out.`] : [];
 }
 

@@ -36,14 +36,26 @@ function isNamedFor(table: TableSchema, path: string): boolean {
   return new RegExp(`(^|/)(${patterns.join('|')})(\\.gz)?$`, 'i').test(path.replaceAll(sep, '/'));
 }
 
-/** The table whose columns a header has. Of several, the one that the file is named for, then the fullest match. */
+/**
+ * The table whose columns a header has. Of several, the one that the file is named for, then the fullest match.
+ * A file that two tables fit alike is refused.
+ */
 export function tableFor(schema: TraceSchema, header: string[], path?: string): TableSchema | undefined {
   const isNamed = (table: TableSchema): boolean => path !== undefined && isNamedFor(table, path);
-  const matched = (table: TableSchema): number => matchColumns(table, header).size;
-  return schema.tables
+  const matched = (table: TableSchema): string[] => [...matchColumns(table, header).values()].sort();
+  // `cpu_temp.csv` is named for both `cpu` and `cpu_temp`.
+  const naming = (table: TableSchema): number => (!isNamed(table) ? 0 : table.files ? 1e3 : plain(table.name).length);
+  const order = (a: TableSchema, b: TableSchema): number =>
+    Number(isNamed(b)) - Number(isNamed(a)) || matched(b).length - matched(a).length || naming(b) - naming(a);
+  const [table, rival] = schema.tables
     .filter((table) => !table.files || path === undefined || isNamed(table))
-    .filter((table) => missingColumns(table, header).length === 0 && matched(table) > 0)
-    .sort((a, b) => Number(isNamed(b)) - Number(isNamed(a)) || matched(b) - matched(a))[0];
+    .filter((table) => missingColumns(table, header).length === 0 && matched(table).length > 0)
+    .sort(order);
+  if (path && table && rival && order(table, rival) === 0 && String(matched(table)) === String(matched(rival)))
+    throw new Error(
+      `${path} could be ${table.name} or ${rival.name} of ${schema.name}. Start its name with that of its table, or give each table its own "files".`,
+    );
+  return table;
 }
 
 /** A text file with no header, given that of the table that its first row fits. */
@@ -88,4 +100,12 @@ export function refuseMisfit(schema: TraceSchema, { path, header }: Input): void
       ? `its line 1 does not hold that table's ${storedColumns(table).length} columns`
       : `its header, on line 1, lacks ${missing.join(', ')}`;
   throw new Error(`${path} is named for the table ${table.name} of ${schema.name}, but ${cause}.`);
+}
+
+/** As `refuseMisfit`, for a format that nobody asked for: the file must also have most of the table's columns. */
+export function refuseNearMiss(schema: TraceSchema, input: Input): undefined {
+  const tables = schema.tables.filter(
+    (table) => missingColumns(table, input.header).length * 3 <= table.columns.length,
+  );
+  refuseMisfit({ ...schema, tables }, input);
 }

@@ -1,24 +1,17 @@
 import type { Runner } from '../../engine/runner';
-import { identifier, isNumeric } from '../../engine/sql';
+import { identifier, isNumeric, literal } from '../../engine/sql';
 import type { Mapped, Source, Time } from '../format';
 import { instantOf } from '../input/times';
 import { hostList, slurmState } from '../plain/jobs';
 import type { TypedTable } from './read';
 import { inSchema, type SchemaTables } from './tables';
+import { countAsTime, MICROSECONDS, unitsIn } from './timeUnits';
 import type { ColumnSchema, ModelSchema, TraceSchema } from './types';
 
 type Side = keyof ModelSchema;
 
-const MICROSECONDS: Record<string, number> = {
-  ns: 1e-3,
-  us: 1,
-  µs: 1,
-  ms: 1e3,
-  s: 1e6,
-  min: 6e7,
-  h: 3.6e9,
-  d: 8.64e10,
-};
+/** Seconds that reach the year 5138. A count this large is in some smaller unit. */
+const MOST_SECONDS = 1e11;
 
 /** The sources that a schema's `model` makes of the tables that were read. */
 export async function mapModel(db: Runner, tables: SchemaTables): Promise<Source[]> {
@@ -62,9 +55,13 @@ async function rowsOf(db: Runner, tables: SchemaTables, from: string, side: Side
       input: { ...input, path },
       relation,
       types,
-      local: new Map([...types.keys()].map((name) => [name, open ?? false])),
+      local: new Map([...types.keys()].map((name) => [name, open ?? timed.length === 0])),
     },
   ];
+}
+
+function columnNamed({ types }: TypedTable, name: string): string | undefined {
+  return [...types.keys()].find((each) => each.toLowerCase() === name.toLowerCase());
 }
 
 /** A side's mapping, as SQL over the rows that it comes from. */
@@ -87,7 +84,7 @@ class Fields {
   ): Promise<Fields> {
     const given: Fields['given'] = new Map();
     for (const [field, value] of Object.entries(mapping).map(([key, each]) => [key, String(each)] as const)) {
-      const column = [...rows.types.keys()].find((name) => name.toLowerCase() === value.toLowerCase());
+      const column = columnNamed(rows, value);
       const [computed] = column ? [] : await db.columns(`SELECT (${value}\n) FROM ${rows.relation}`);
       const sql = column ? identifier(column) : `(${value}${value.includes('--') ? '\n' : ''})`;
       given.set(field, { sql, type: computed?.type ?? rows.types.get(column ?? '') ?? '', column });
@@ -105,7 +102,8 @@ class Fields {
   base(others: string[] | undefined): Pick<Source, 'table' | 'from' | 'others'> {
     const table = (this.direct && this.rows.stored?.table) || this.rows;
     const mapped = new Set([...this.given.values()].map(({ column }) => column));
-    const names = others ?? [...this.rows.types.keys()].filter((name) => !mapped.has(name));
+    const all = [...this.rows.types.keys()];
+    const names = others?.map((name) => this.named(name)) ?? all.filter((name) => !mapped.has(name));
     return { table, from: table.relation, others: names.map((name): Mapped => ({ name, sql: this.column(name) })) };
   }
 
@@ -130,20 +128,34 @@ class Fields {
     const sql = this.value(field);
     if (!sql || !type || type === '"NULL"') return { sql: 'NULL::TIMESTAMP', local: undefined };
     const elapsed = this.schema.calendar === false;
-    if (isNumeric({ type })) {
-      const unit = this.described.find(({ name }) => name === column)?.unit ?? 's';
-      const factor = MICROSECONDS[unit];
-      if (!factor) throw this.mistake(field, `is in ${unit}, not in one of ${Object.keys(MICROSECONDS).join(', ')}`);
-      const micros = factor < 1 ? `${sql}::BIGINT // 1000` : `(${sql}::DOUBLE * ${factor})::BIGINT`;
-      return { sql: `make_timestamp(${micros})`, local: false, elapsed };
-    }
+    if (isNumeric({ type })) return { sql: this.counted(field, sql), local: false, elapsed };
     if (/TIME ZONE|TZ/.test(type)) return { sql: instantOf(sql, type), local: false, elapsed };
     if (!/^(TIMESTAMP|DATE)/.test(type)) throw this.mistake(field, `is ${type}. Make it a TIMESTAMP or a number`);
     const zones = this.rows.local;
     const isOpen =
       column && zones.has(column) ? zones.get(column) : zones.size === 0 || [...zones.values()].includes(true);
-    const local = isOpen && !elapsed && this.schema.timezone !== 'UTC';
+    const local = isOpen && !/^\(epoch_ms\(/i.test(sql) && !elapsed && this.schema.timezone !== 'UTC';
     return { sql: type === 'TIMESTAMP' ? sql : `${sql}::TIMESTAMP`, local, elapsed };
+  }
+
+  private counted(field: string, count: string): string {
+    const [unit, rival] = unitsIn(this.given.get(field)?.sql ?? '', this.described);
+    if (rival) throw this.mistake(field, `could be in ${unit} or in ${rival}. Scale it to seconds with * or /`);
+    const micros = MICROSECONDS.get(unit ?? 's');
+    if (!micros) throw this.mistake(field, `is in ${unit}, not in one of ${[...MICROSECONDS.keys()].join(', ')}`);
+    if (unit) return countAsTime(count, micros);
+    const { message } = this.mistake(field, 'is too large for seconds. Give its column a unit, or scale it with /');
+    return countAsTime(
+      `(CASE WHEN abs(${count}) > ${MOST_SECONDS} THEN error(${literal(message)}) ELSE ${count} END)`,
+      micros,
+    );
+  }
+
+  private named(other: string): string {
+    const name = columnNamed(this.rows, other);
+    if (name === undefined)
+      throw new Error(`In the schema ${this.schema.name}, others names ${other}, which is no column.`);
+    return name;
   }
 
   private column(name: string): string {

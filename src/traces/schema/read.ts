@@ -5,6 +5,7 @@ import { orRefuse, placeOf, present, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { aliased } from '../model/names';
 import { matchColumns, storedColumns } from './match';
+import { countAsTime, MICROSECONDS } from './timeUnits';
 import type { ColumnSchema, TableSchema } from './types';
 
 /** One input, read as a table of its schema. */
@@ -34,6 +35,8 @@ export async function columnReader(db: Runner, schema: TableSchema, table: Table
     const name = found.get(column);
     if (name === undefined) return { sql: `NULL::${column.type}` };
     if (column.type === 'TIMESTAMP') return readTime(db, valid, name, column);
+    if (/^(DATE|TIME)$/.test(column.type) && isSpelt(valid, name, column))
+      return { sql: `(${(await readTime(db, valid, name, column)).sql})::${column.type}` };
     return { sql: converted(valid, name, { ...column, invalid }, numbers.get(name)) };
   };
   return { found, valid, read };
@@ -80,13 +83,14 @@ FROM (SELECT *, ${literal(table.input.path)} AS file_path, row_number() OVER () 
 function withoutInvalidText(table: Table, found: Map<ColumnSchema, string>): Table {
   const replaced = [...found].flatMap(([{ invalid, type }, name]) => {
     const cell = identifier(name);
+    const stored = table.types.get(name) ?? '';
     if (!invalid?.length) return [];
-    if (table.types.get(name) === 'VARCHAR')
+    if (stored === 'VARCHAR')
       return `CASE WHEN ${cell} NOT IN ${textList(invalid.map(String))} THEN ${cell} END AS ${cell}`;
     // Such as 0 for a time that was not recorded.
-    return type === 'TIMESTAMP' && isNumeric({ type: table.types.get(name) ?? '' })
-      ? `${unlessInvalid(cell, invalid)} AS ${cell}`
-      : [];
+    if (isNumeric({ type: stored })) return isNumeric({ type }) ? [] : `${unlessInvalid(cell, invalid)} AS ${cell}`;
+    const values = invalid.map((value) => `try_cast(${literal(String(value))} AS ${stored})`);
+    return `${values.reduce((sql, value) => `nullif(${sql}, ${value})`, cell)} AS ${cell}`;
   });
   if (replaced.length === 0) return table;
   return { ...table, relation: `(SELECT * REPLACE (${replaced.join(', ')}) FROM ${table.relation})` };
@@ -127,14 +131,34 @@ function converted(table: Table, name: string, { type, invalid }: ColumnSchema, 
   }
   if (actual === type) return cell;
   if (type === 'VARCHAR') return `${cell}::VARCHAR`;
+  // A cast would take 03/04/24 for a day in the year 3.
+  if (type === 'DATE' && actual === 'VARCHAR')
+    return refusing(
+      `CASE WHEN regexp_matches(${cell}, '^\\d{4}') THEN try_cast(${cell} AS DATE) END`,
+      'a DATE such as 2024-03-09. Give the column a format',
+    );
   const isJsonList = type.endsWith('[]') && table.input.text?.jsonLines;
   return refusing(`try_cast(${isJsonList ? `try_cast(${cell} AS JSON)` : cell} AS ${type})`, `a ${type}`);
 }
 
-async function readTime(db: Runner, table: Table, name: string, { format }: ColumnSchema): Promise<Time> {
-  if (!format || table.types.get(name) !== 'VARCHAR') return timeColumn(db, table, name);
-  const local = !/%z/i.test(format);
-  const parsed = `try_strptime(${identifier(name)}, ${literal(format)})`;
-  const value = local ? parsed : `make_timestamp(epoch_us(${parsed}))`;
-  return { sql: orRefuse(value, identifier(name), placeOf(table, name), `a time spelt as ${format}`), local };
+function isSpelt(table: Table, name: string, { format }: ColumnSchema): boolean {
+  return !!format && !/^(TIME|DATE)/.test(table.types.get(name) ?? '');
+}
+
+async function readTime(db: Runner, table: Table, name: string, column: ColumnSchema): Promise<Time> {
+  const { format = '', unit = '' } = column;
+  const cell = `${identifier(name)}::VARCHAR`;
+  const place = placeOf(table, name);
+  if (isSpelt(table, name, column)) {
+    const local = !/%z/i.test(format);
+    const parsed = `try_strptime(${cell}, ${literal(format)})`;
+    const value = local ? parsed : `make_timestamp(epoch_us(${parsed}))`;
+    return { sql: orRefuse(value, cell, place, `a time spelt as ${format}`), local };
+  }
+  const micros = MICROSECONDS.get(unit);
+  if (!micros || /^(TIME|DATE)/.test(table.types.get(name) ?? '')) return timeColumn(db, table, name);
+  return {
+    sql: orRefuse(`try(${countAsTime(identifier(name), micros)})`, cell, place, `a number of ${unit}`),
+    local: false,
+  };
 }

@@ -112,6 +112,66 @@ describe('a schema of the user', () => {
   ])('names the cause of a mistake, %#', (changes, message) => expect(loaded(changes)).rejects.toThrow(message));
 });
 
+describe('times of the user', () => {
+  /** `columns` follow an id, and `jobs` maps more than that. */
+  async function jobTimes(columns, row, jobs, more = {}) {
+    const schema = {
+      name: 'x',
+      tables: [{ name: 'r', columns: [{ name: 'id', type: 'VARCHAR' }, ...columns] }],
+      model: { jobs: { from: 'r', job_id: 'id', ...jobs } },
+      ...more,
+    };
+    const { step, shown } = await openSession({
+      's.trace.yaml': JSON.stringify(schema),
+      'r.csv': `id,${columns.map(({ name }) => name)}\n1,${row}\n`,
+    });
+    await step({ load: { paths: 'r.csv', schema: 's.trace.yaml' } });
+    return (await shown('SELECT start_time::VARCHAR FROM jobs')).join();
+  }
+  const count = (name, unit) => ({ name, type: 'BIGINT', unit });
+  const dated = (format) => [
+    { name: 'day', type: 'DATE', format },
+    { name: 'clock', type: 'TIME' },
+  ];
+  const amsterdam = { timezone: 'Europe/Amsterdam' };
+
+  test.each([
+    [[count('t', 'ms'), count('d', 'ms')], '1709283540000,60000', { start_time: 't + d' }],
+    [[count('t', 'ms'), count('d', 's')], '1709283540000,60', { start_time: 't / 1000 + d' }],
+    [[count('t', 'ms')], '1709283600000', { start_time: 'epoch_ms(t)' }],
+    [[count('t', 's')], '1709283600\nTotal,1709283600', { start_time: 't' }],
+    [[{ name: 't', type: 'TIMESTAMP', unit: 'min' }], '28488060', { start_time: 't' }],
+    [dated('%d/%m/%y'), '01/03/24,10:00:00', { start_time: 'day + clock' }],
+    [dated(), '2024-03-01,10:00:00', { from: 'SELECT * FROM r', start_time: 'day + clock' }],
+  ])('keep their unit and zone, %#', async (columns, row, jobs) =>
+    expect(await jobTimes(columns, row, jobs, amsterdam)).toBe('2024-03-01 09:00:00'),
+  );
+
+  test.each([
+    [[count('t', 'ms'), count('d', 's')], '1,1', { start_time: 't + d' }, /start_time could be in ms or in s/],
+    [[count('t')], '1709283600000', { start_time: 't' }, /start_time is too large for seconds/],
+    [dated(), '01/03/24,10:00:00', {}, /line 2, column day .* Give the column a format/],
+    [[count('t')], '1', { others: ['u'] }, /others names u, which is no column/],
+  ])('are not guessed, %#', (columns, row, jobs, message) =>
+    expect(jobTimes(columns, row, jobs)).rejects.toThrow(message),
+  );
+});
+
+test('tables with the same columns go by the names of files, and Parquet has invalid times', async () => {
+  const columns = [{ name: 'at', type: 'TIMESTAMP', invalid: ['1970-01-01'] }];
+  const tables = ['cpu', 'cpu_temp'].map((name) => ({ name, columns }));
+  const { run, step, shown } = await openSession({
+    's.trace.yaml': JSON.stringify({ name: 'x', tables }),
+    'other.csv': 'at\n2024-03-01\n',
+  });
+  await run('sql cell', `COPY (SELECT TIMESTAMP '1970-01-01' AS "at") TO 'cpu_temp-1.parquet'`);
+  await step({ load: { paths: 'cpu_temp-1.parquet', schema: 's.trace.yaml' } });
+  expect(await shown('FROM cpu_temp')).toEqual([[null]]);
+  await expect(step({ load: { paths: 'other.csv', schema: 's.trace.yaml' } })).rejects.toThrow(
+    'could be cpu or cpu_temp',
+  );
+});
+
 test('the built-in schemas are valid', () => {
   const folder = join(root, 'src/traces');
   const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.trace.yaml'));
