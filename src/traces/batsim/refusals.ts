@@ -1,17 +1,30 @@
 import type { Runner } from '../../engine/runner';
 import type { Mapping } from '../format';
 import { MAX_HOSTS } from '../hostlist';
+import { TOTAL } from '../model/jobs';
 
 /** Short sets can name a great many hosts, and each becomes a row. */
 const MAX_FILE_HOSTS = 200_000_000;
 
 const SETS = ['allocated_resources', 'machine_id'];
 const TIMES = ['time', 'submission_time', 'starting_time', 'finish_time', 'waiting_time', 'execution_time'];
-const NEEDED = ['time', 'submission_time', 'new_pstate'];
+const NEEDED = ['time', 'new_pstate'];
 const HOST_COUNTS =
   'nb_sleeping nb_switching_on nb_switching_off nb_idle nb_computing nb_unavailable nb_computing_machines'.split(' ');
 
 const count = (number: number): string => number.toLocaleString('en');
+
+/** A real cluster's exported jobs may lack only their submission. */
+const TIMELESS = 'coalesce(submission_time, starting_time) IS NULL AND final_state IS NULL';
+
+/** SQL for why a row of a table of jobs is none. A job may be called `sum`, so a total must also add up. */
+function notJobs(relation: string): string[] {
+  const addsUp = `abs(2 * execution_time - (SELECT sum(execution_time) FROM ${relation})) <= execution_time / 1000`;
+  return [
+    `if(regexp_full_match(job_id, ${TOTAL}, 'i') AND final_state IS NULL AND coalesce(${addsUp}, true), 'is a row of totals. Delete it', NULL)`,
+    `if(${TIMELESS}, 'has no submission_time', NULL)`,
+  ];
+}
 
 /** Stops at the first row that the model could not take, before any set is expanded. */
 export async function refuseBadRows(db: Runner, { tables }: Mapping): Promise<void> {
@@ -22,6 +35,10 @@ export async function refuseBadRows(db: Runner, { tables }: Mapping): Promise<vo
     const problems = [
       ...own(NEEDED).map(
         (name) => `if(${name} IS NULL, 'row ' || (file_row + 1) || ' after the header has no ${name}', NULL)`,
+      ),
+      ...own(['job_id']).flatMap((name) => notJobs(table.relation).map((why) => holds(name, why))),
+      ...own(['job_id']).map(
+        () => `if(${TIMELESS}, 'row ' || (file_row + 1) || ' after the header has no submission_time', NULL)`,
       ),
       ...own(SETS).map((name) => holds(name, `hpcnb.interval_problem(${name})`)),
       ...own(TIMES).map((name) => holds(name, `if(abs(${name}) > 1e11, 'is not a time in seconds', NULL)`)),

@@ -53,10 +53,18 @@ test.for([
   ['2,0,1,5,0,3-1', /out_jobs.csv, line 4, column allocated_\w+ holds "3-1", which has a range that runs backwards/],
   ['2,0,1,5,0,0-999999999', /line 4, .* names more than 1,000,000 hosts/],
   ['2,soon,1,5,0,1', /line 4, column submission_time holds "soon"/],
-  ['2,,1,5,0,1', /row 2 after the header has no submission_time/],
+  ['2,,1,5,0,1', /line 4, column job_id holds "2", which has no submission_time/],
+  ['Total,0,1,5,0,0', /line 4, .* is a row of totals/],
   [Array(201).fill('2,0,1,5,0,1-1000000').join('\n'), /the limit is 200,000,000/],
 ])('a bad row is refused with its place: %#', async ([row, message]) => {
   await expect(loaded({ 'out_jobs.csv': `${HEADER}1,0,1,5,0,0\n\n${row}\n` })).rejects.toThrow(message);
+});
+
+test('an export of jobs with no submission loads again', async () => {
+  const { shown, step } = await loaded({ 'log.csv': 'job_id,start,end,node\n1,1700000000,1700000030,n1\n' });
+  await step({ export: { format: 'batsim', to: 'out' } });
+  await step('load: out');
+  expect(await shown('SELECT makespan, mean_waiting_time FROM scheduler_monitor')).toEqual([['30.0', null]]);
 });
 
 test('an empty prefix is found, one run keeps its host numbers, and times show as elapsed', async () => {
