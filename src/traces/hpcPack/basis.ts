@@ -14,11 +14,16 @@ export interface Basis {
   taskBill: string;
 }
 
+/** In a trace that names no nodes, the one on which jobs hold their cores. */
+export const NOWHERE = "''";
+
 /** A run that was put back in the queue. Other states say so only if the job ran again. */
 const REQUEUED = `coalesce(state = 'REQUEUED' OR (state IN ('PREEMPTED', 'NODE_FAIL') AND lead(run_id) OVER attempts IS NOT NULL), false)`;
+/** A start may also be missing because it is unknown. */
+const NEVER_RAN = `start_time IS NULL AND (state IN ('PENDING', 'CANCELLED', 'DEADLINE') OR host_list = '')`;
 const RUNS = `SELECT *, count(*) FILTER (requeued) OVER (PARTITION BY job_id ORDER BY start_time, run_id) - requeued::INTEGER AS requeues
 FROM (
-  SELECT run_id, job_id, "user", submit_time, start_time, end_time, ${REQUEUED} AS requeued FROM hpcnb.jobs
+  SELECT run_id, job_id, "user", submit_time, start_time, end_time, ${NEVER_RAN} AS never_ran, ${REQUEUED} AS requeued FROM hpcnb.jobs
   WINDOW attempts AS (PARTITION BY job_id ORDER BY start_time, run_id))`;
 
 /** Any trace: each run is a job with one task. */
@@ -27,38 +32,42 @@ export const modelBasis: Basis = {
   jobs: RUNS,
   numbered: async (db) => `SELECT node, unnest(held, recursive := true), unnest(ids) AS core_ids FROM (
   SELECT *, ${await coreIds(db, '[[item.since, item.until, item.cores] FOR item IN held]')} AS ids
-  FROM (SELECT node, list({JobId: JobId, since: since, until: until, cores: cores} ORDER BY since, until, JobId) AS held FROM hpcnb.pack_holdings GROUP BY node))`,
+  FROM (SELECT node, list({JobId: JobId, since: since, until: until, cores: cores} ORDER BY since, until, JobId) AS held FROM hpcnb.pack_holdings
+    WHERE node <> ${NOWHERE} GROUP BY node))`,
   nodeEvents: 'SELECT 0 AS NodeId, 0 AS moment, true AS online LIMIT 0',
   taskBill: `SELECT run_id::BIGINT AS JobId, run_id::BIGINT AS TaskId, requeues AS RequeueCount,
   if(requeued, 0, cost) AS Effected, if(requeued, cost, 0) AS Wasted
 FROM (
-  SELECT run.*, coalesce(billed.cost, if(start_time IS NULL, 0, NULL))::DOUBLE AS cost FROM (${RUNS}) run LEFT JOIN (
+  SELECT run.*, coalesce(billed.cost, if(never_ran, 0, NULL))::DOUBLE AS cost FROM (${RUNS}) run LEFT JOIN (
     SELECT JobId AS run_id, sum(cores * price::DOUBLE * (until - since)) / 1000 AS cost
     FROM hpcnb.pack_holdings JOIN hpcnb.pack_nodes USING (node) GROUP BY JobId) billed USING (run_id))`,
 };
 
-/** `has` says which of the scheduler's tables are loaded, and `instant` gives milliseconds for one of their times. */
-export function schedulerBasis(has: (table: string) => boolean, instant: (time: string) => string): Basis {
-  const used = `FROM AllocationHistory WHERE TaskId <> 0`;
+/** `has` says which of the scheduler's tables are loaded. */
+export function schedulerBasis(has: (table: string) => boolean): Basis {
+  const isUseKnown = has('AllocationHistory');
+  const used = isUseKnown
+    ? 'FROM hpcnb.pack_AllocationHistory WHERE TaskId <> 0'
+    : 'SELECT 0 AS JobId, 0 AS TaskId, 0 AS TaskRequeueCount, 0 AS NodeId, 0 AS StartTime, 0 AS EndTime LIMIT 0';
   const tasks = has('Task')
     ? 'SELECT ParentJobId AS JobId, Id AS TaskId, RequeueCount FROM Task'
-    : `SELECT JobId, TaskId, max(TaskRequeueCount) AS RequeueCount ${used} GROUP BY ALL`;
+    : `SELECT JobId, TaskId, max(TaskRequeueCount) AS RequeueCount FROM (${used}) GROUP BY ALL`;
   const bill = (test: string): string =>
-    `coalesce(sum(cost) FILTER (TaskRequeueCount ${test} RequeueCount), 0)::DOUBLE`;
+    `coalesce(sum(cost) FILTER (TaskRequeueCount ${test} RequeueCount), ${isUseKnown ? 0 : 'NULL'})::DOUBLE`;
   return {
     jobId: 'job_id::BIGINT',
     jobs: `SELECT *, coalesce(RequeueId, count(*) OVER (PARTITION BY job_id) - 1) AS requeues FROM hpcnb.jobs
 QUALIFY row_number() OVER (PARTITION BY job_id ORDER BY start_time DESC, run_id DESC) = 1`,
     numbered: () => 'FROM hpcnb.pack_holdings',
     nodeEvents: has('NodeHistory')
-      ? `SELECT NodeId, ${instant('EventTime')} AS moment, Event = 3 AS online FROM NodeHistory WHERE Event IN (3, 4)`
+      ? 'SELECT NodeId, EventTime AS moment, Event = 3 AS online FROM hpcnb.pack_NodeHistory WHERE Event IN (3, 4)'
       : modelBasis.nodeEvents,
     taskBill: `SELECT JobId, TaskId, RequeueCount, ${bill('=')} AS Effected, ${bill('<>')} AS Wasted
 FROM (
   SELECT JobId, TaskId, coalesce(RequeueCount, max(TaskRequeueCount) OVER (PARTITION BY TaskId)) AS RequeueCount, TaskRequeueCount, cost
   FROM (${tasks}) FULL JOIN (
     SELECT JobId, TaskId, TaskRequeueCount,
-      price::DOUBLE * (coalesce(${instant('EndTime')}, greatest(${instant('StartTime')}, (SELECT max(until) FROM hpcnb.pack_holdings))) - ${instant('StartTime')}) / 1000 AS cost
+      price::DOUBLE * (coalesce(EndTime, greatest(StartTime, (SELECT max(until) FROM hpcnb.pack_holdings))) - StartTime) / 1000 AS cost
     FROM (${used}) LEFT JOIN hpcnb.pack_nodes USING (NodeId)) USING (JobId, TaskId))
 GROUP BY ALL`,
   };

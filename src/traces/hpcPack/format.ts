@@ -1,22 +1,22 @@
 import type { Runner } from '../../engine/runner';
 import type { Mapping, Source, Time, TraceFormat } from '../format';
 import { schemaFormat } from '../schema/format';
-import scheduler from './hpc-pack-scheduler.trace.yaml';
+import { refuseNearMiss } from '../schema/match';
 import dataset from './hpc-pack.trace.yaml';
 
 /** The original collector counts milliseconds from 08:00 on the local clock, which is Unix time only in UTC+8. */
-const COLLECTOR_OFFSET = 'INTERVAL 8 HOURS';
+export const COLLECTOR_OFFSET = 'INTERVAL 8 HOURS';
 
 const described = schemaFormat(dataset);
 
-export const hpcPackScheduler = schemaFormat(scheduler);
-
 export const hpcPack: TraceFormat = {
   ...described,
+  adopt: (input) => refuseNearMiss(dataset, input),
   async load(db, inputs, context) {
     const mapping = await described.load(db, inputs, context);
     const notes = [...(mapping.notes ?? []), ...(await repeatedJobs(db, mapping))];
-    const isLocal = inputs.every(({ timezone }) => timezone) && (await isFromCollector(db, mapping));
+    const isLocal =
+      inputs.every(({ timezone }) => timezone) && (await isFromCollector(db, mapping.views?.NodeAllocation));
     return { ...mapping, notes, sources: isLocal ? mapping.sources.map(onLocalClock) : mapping.sources };
   },
 };
@@ -31,10 +31,11 @@ async function repeatedJobs(db: Runner, { views }: Mapping): Promise<string[]> {
     : [];
 }
 
-async function isFromCollector(db: Runner, { views }: Mapping): Promise<boolean> {
-  if (!views?.NodeAllocation) return false;
+/** `allocations` is a query for NodeAllocation. */
+export async function isFromCollector(db: Runner, allocations: string | undefined): Promise<boolean> {
+  if (!allocations) return false;
   const { fits } = await db.row<{ fits: boolean | null }>(`
-    SELECT bool_and("Time" = date_trunc('hour', epoch_ms(StartTimeMs) + ${COLLECTOR_OFFSET})) AS fits FROM (${views.NodeAllocation})`);
+    SELECT bool_and("Time" = date_trunc('hour', epoch_ms(StartTimeMs) + ${COLLECTOR_OFFSET})) AS fits FROM (${allocations})`);
   return fits === true;
 }
 

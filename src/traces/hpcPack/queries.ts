@@ -1,8 +1,10 @@
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
-import { hpcPackScheduler } from './format';
+import type { TraceFormat } from '../format';
 import type { Trace } from '../load';
-import { modelBasis, schedulerBasis } from './basis';
+import { modelBasis, NOWHERE, schedulerBasis } from './basis';
+import { COLLECTOR_OFFSET, hpcPack, isFromCollector } from './format';
+import { hpcPackScheduler } from './scheduler';
 import type { HpcPackOptions } from './tables';
 
 /* Times here are milliseconds since 1970, as in the tables themselves. */
@@ -11,19 +13,35 @@ const HOUR = 3_600_000;
 
 export type Queries = Record<
   'JobInfo' | 'JobCost' | 'TaskBill' | 'NodeAllocation' | 'ClusterUtility' | `pack_${'holdings' | 'nodes' | 'cores'}`,
-  (db: Runner) => Promise<string> | string
+  () => Promise<string> | string
 >;
 
-export function queries({ inputs }: Trace, { core_prices: prices = [] }: HpcPackOptions): Queries {
-  const zone = inputs.map(({ input }) => input.timezone && literal(input.timezone)).find(Boolean);
-  const local = (instant: string): string =>
-    zone ? `timezone(${zone}, timezone('UTC', epoch_ms(${instant})))` : `epoch_ms(${instant})`;
-  const instant = (time: string): string => `epoch_ms(${zone ? `timezone(${zone}, ${time})` : time})`;
-  const tables = inputs.flatMap(({ input, format }) =>
-    format === hpcPackScheduler ? (format.schemaOf?.(input.header, input.path)?.name ?? []) : [],
+/** The names of the loaded tables of a format. */
+export function tablesOf({ inputs }: Trace, wanted: TraceFormat): string[] {
+  return inputs.flatMap(({ input, format }) =>
+    format === wanted ? (format.schemaOf?.(input.header, input.path)?.name ?? []) : [],
   );
-  const isScheduler = tables.includes('AllocationHistory');
-  const basis = isScheduler ? schedulerBasis((table) => tables.includes(table), instant) : modelBasis;
+}
+
+/** Whether the jobs come from several sources, whose ids and tables have nothing to do with each other. */
+export async function isMixed(db: Runner): Promise<boolean> {
+  return (await db.rows('SELECT DISTINCT hpcnb_source FROM hpcnb.runs')).length > 1;
+}
+
+export async function queries(
+  db: Runner,
+  trace: Trace,
+  { core_prices: prices = [] }: HpcPackOptions,
+): Promise<Queries> {
+  const zone = trace.inputs.map(({ input }) => input.timezone && literal(input.timezone)).find(Boolean);
+  // Hours that are derived must be those that the collector's own rows refer to.
+  const isOwn = !zone && tablesOf(trace, hpcPack).includes('NodeAllocation');
+  const offset = isOwn && (await isFromCollector(db, 'FROM NodeAllocation')) ? ` + ${COLLECTOR_OFFSET}` : '';
+  const local = (instant: string): string =>
+    zone ? `timezone(${zone}, timezone('UTC', epoch_ms(${instant})))` : `(epoch_ms(${instant})${offset})`;
+  const tables = tablesOf(trace, hpcPackScheduler);
+  const isScheduler = tables.some((name) => /^(Allocation|Job)History$/.test(name)) && !(await isMixed(db));
+  const basis = isScheduler ? schedulerBasis((table) => tables.includes(table)) : modelBasis;
 
   return {
     // Rounding the running total keeps a job's cores whole where they do not divide among its nodes.
@@ -32,24 +50,27 @@ export function queries({ inputs }: Trace, { core_prices: prices = [] }: HpcPack
   greatest(1, round(sum(amount) OVER job) - round(sum(amount) OVER job - amount))::BIGINT AS cores${isScheduler ? ', core_ids' : ''}
 FROM (
   SELECT held.*, coalesce(held.cores, hardware.cores, 1) AS amount
-  FROM hpcnb.allocations held LEFT JOIN (SELECT node, max(cores) AS cores FROM hpcnb.hardware GROUP BY node) hardware USING (node))
+  FROM hpcnb.allocations held LEFT JOIN (SELECT node, max(cores) AS cores FROM hpcnb.hardware GROUP BY node) hardware USING (node)
+  ${isScheduler ? '' : `UNION ALL BY NAME ${UNPLACED}`})
 WINDOW job AS (PARTITION BY run_id ORDER BY start_time, node, end_time, amount ROWS UNBOUNDED PRECEDING)`,
 
-    async pack_nodes(db) {
-      for (const [pattern] of prices)
+    async pack_nodes() {
+      for (const [pattern] of prices.filter(([pattern]) => pattern !== '*'))
         if ((await db.rows(`FROM hpcnb.nodes WHERE node GLOB ${literal(pattern)} LIMIT 1`)).length === 0)
           throw new Error(`No node fits "${pattern}" in core_prices. Write a name, or a pattern such as gpu*.`);
       const cases = prices.map(([pattern, price]) => `WHEN node GLOB ${literal(pattern)} THEN ${price}`);
       return `SELECT node,
   if(count(DISTINCT try_cast(node AS BIGINT)) OVER () = count(*) OVER (), try_cast(node AS BIGINT), row_number() OVER (ORDER BY length(node), node)) AS NodeId,
-  coalesce(cores, nullif(peak, 0))::BIGINT AS NodeSize,
+  if(node = ${NOWHERE}, NULL, coalesce(cores, nullif(peak, 0)))::BIGINT AS NodeSize,
   (${cases.length > 0 ? `CASE ${cases.join(' ')} ELSE 1 END` : '1'})::DECIMAL(24, 14) AS price
-FROM (SELECT node, max(cores) AS cores FROM hpcnb.nodes GROUP BY node) LEFT JOIN (
-  SELECT node, max(held) AS peak FROM (SELECT node, sum(change) OVER (PARTITION BY node ORDER BY moment) AS held FROM (${CHANGES}))
+FROM (SELECT node, max(cores) AS cores FROM hpcnb.nodes GROUP BY node) FULL JOIN (
+  SELECT node, max(held) AS peak FROM (
+    SELECT node, sum(change) OVER (PARTITION BY node ORDER BY moment) AS held FROM (${CHANGES})
+    ${isScheduler ? 'UNION ALL SELECT node, list_max(core_ids) + 1 FROM hpcnb.pack_holdings' : ''})
   GROUP BY node) USING (node)`;
     },
 
-    pack_cores: async (db) => `SELECT node, JobId, since, until, core_ids FROM (${await basis.numbered(db)})`,
+    pack_cores: async () => `SELECT node, JobId, since, until, core_ids FROM (${await basis.numbered(db)})`,
 
     JobInfo: () => `SELECT ${basis.jobId} AS JobId, coalesce("user", 'Nobody') AS "User",
   date_trunc('day', ${local('epoch_ms(submit_time)')})::TIMESTAMP AS SubmitDate, hour(${local('epoch_ms(submit_time)')}) AS SubmitTime,
@@ -86,9 +107,14 @@ hourly AS (
     SELECT loads.*, origin + ${HOUR} * unnest(generate_series(greatest(0, (since - origin) // ${HOUR}), least(last_hour, (until - origin) // ${HOUR}))) AS opening
     FROM loads, period WHERE origin IS NOT NULL))
 SELECT *, if(Capacity = 0, 0, Usage / Capacity) AS Utility FROM (
-  SELECT ${local('opening')} AS "Time", sum(capacity * overlap) / ${HOUR} AS Capacity, sum(usage * overlap) / ${HOUR} AS Usage FROM hourly GROUP BY 1)`,
+  SELECT ${local('opening')} AS "Time", if(bool_and(capacity IS NOT NULL), sum(capacity * overlap) / ${HOUR}, NULL) AS Capacity,
+    sum(usage * overlap) / ${HOUR} AS Usage FROM hourly GROUP BY 1)`,
   };
 }
+
+/** Where a trace names no nodes, as in SWF, its jobs' own cores still give cost and usage. */
+const UNPLACED = `SELECT run_id, ${NOWHERE} AS node, start_time, end_time, cores AS amount FROM hpcnb.jobs
+  WHERE cores > 0 AND start_time <= end_time AND NOT EXISTS (FROM hpcnb.allocations)`;
 
 const CHANGES =
   'SELECT JobId, node, unnest([since, until]) AS moment, unnest([cores, -cores]) AS change FROM hpcnb.pack_holdings';

@@ -13,7 +13,7 @@ export interface HpcPackOptions {
 /** HPC Pack's five tables, for a trace that does not come with them. */
 export function hpcPackTables(trace: Trace, options: HpcPackOptions): OnDemandTable[] {
   const query = (name: keyof Queries) => async (db: Runner) =>
-    (await import('./queries')).queries(trace, options)[name](db);
+    (await (await import('./queries')).queries(db, trace, options))[name]();
   const nodes = {
     meaning: 'The number, size and price that HPC Pack tables give a node.',
     columns: ['node', 'NodeId', 'NodeSize', 'price'],
@@ -26,7 +26,7 @@ export function hpcPackTables(trace: Trace, options: HpcPackOptions): OnDemandTa
         query(name as keyof Queries),
       ),
     ),
-    derivedView('node_prices', nodes, () => 'FROM hpcnb.pack_nodes'),
+    derivedView('node_prices', nodes, () => 'FROM hpcnb.pack_nodes SEMI JOIN hpcnb.nodes USING (node)'),
     ...(['pack_holdings', 'pack_nodes', 'pack_cores'] as const).map((name) => workTable(name, query(name))),
   ];
 }

@@ -15,12 +15,18 @@ export async function reconcileClocks(db: Runner, sources: Source[]): Promise<st
       .filter(({ times = {}, table }) =>
         Object.values<Time>(times).some((time) => !time.elapsed && test(time, table.input.timezone)),
       )
-      .map(({ table }) => table.input.path);
+      .map(({ table }) => table.input.path)
+      .filter((path, index, all) => all.indexOf(path) === index);
   const unknown = having(({ local }, zone) => local === true && !zone);
   const known = having(({ local }, zone) => local === false || (local === true && !!zone));
   if (unknown.length === 0) return IN_UTC;
   if (known.length === 0) return 'No file names its time zone, so all are taken to share one clock.';
-  throw new ZoneNeeded(
+  throw zoneNeeded(unknown, known);
+}
+
+/** Takes the files whose times name no zone, and those whose times do. */
+export function zoneNeeded(unknown: string[], known: string[]): Error {
+  return new ZoneNeeded(
     `The times in ${unknown.join(' and ')} name no time zone, while those in ${known.join(' and ')} do. ` +
       'Say which zone they are in with the option timezone, as in "timezone: America/Chicago" ' +
       '(on the command line, --set timezone=America/Chicago).',
@@ -37,7 +43,7 @@ async function checkZone(db: Runner, zone: string): Promise<void> {
 }
 
 /** The time in UTC where the zone is known, and otherwise as written. */
-export function inModelClock(time: Time | undefined, { table }: Source): string {
+export function inModelClock(time: Time | undefined, { table }: Pick<Source, 'table'>): string {
   const zone = table.input.timezone;
   if (!time) return 'NULL::TIMESTAMP';
   if (!time.local || !zone || /^UTC$/i.test(zone)) return time.sql;

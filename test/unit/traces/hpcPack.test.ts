@@ -96,7 +96,77 @@ describe("the scheduler's tables", () => {
   });
 });
 
+describe("the scheduler's tables, in part or among others", () => {
+  const files = (zone) => ({
+    'JobHistory.csv': `Id,JobId,RequeueId,Event,SubmitTime,StartTime,EndTime\n1,7,2,1,2024-01-01 09:00:00${zone},2024-01-01 10:00:00${zone},2024-01-01 11:00:00${zone}\n`,
+    'Task.csv': 'Id,ParentJobId,RequeueCount\n70,7,0\n',
+    'AllocationHistory.csv': `Id,NodeId,CoreId,JobId,TaskId,TaskRequeueCount,StartTime,EndTime
+1,1,3,7,0,0,2024-01-01 10:00:00${zone},2024-01-01 11:00:00${zone}\n2,1,3,7,70,0,2024-01-01 10:30:00${zone},\n`,
+    'NodeHistory.csv': `NodeId,Event,EventTime\n1,4,2024-01-01 10:45:00${zone}\n`,
+  });
+
+  test.each([
+    ['', '10'],
+    ['Z', '19'],
+  ])('put times that end in "%s" on one clock', async (zone, hour) => {
+    const { step, shown } = await openSession(files(zone));
+    await step({ load: { paths: '.', timezone: 'Asia/Tokyo' } });
+    expect(await shown('SELECT hour("Time"), Capacity, Effected FROM ClusterUtility, TaskBill')).toEqual([
+      [hour, '3.0', '1800.0'],
+    ]);
+  });
+
+  test('are refused with the column that they lack', async () => {
+    const { step } = await openSession({ ...files(''), 'Task.csv': 'Id,ParentJobId\n70,7\n' });
+    await expect(step('load: .')).rejects.toThrow(/Task.csv is named for .* lacks RequeueCount/);
+  });
+
+  test('ask for the zone of node events that name none', async () => {
+    const { step } = await openSession({ ...files('Z'), 'NodeHistory.csv': files('')['NodeHistory.csv'] });
+    await expect(step('load: .')).rejects.toThrow(/NodeHistory.csv name no time zone/);
+  });
+
+  test('have no bill without allocations, and keep apart the jobs of another log', async () => {
+    const { step, shown } = await openSession({
+      ...files('Z'),
+      'jobs.csv': 'job_id,start,end,node\n7_1,1704103200,1704103260,n1\n',
+    });
+    await step({ load: { paths: ['JobHistory.csv', 'Task.csv'] } });
+    expect(
+      await shown('SELECT job.RequeueCount, TaskId, Effected FROM JobInfo job JOIN TaskBill USING (JobId)'),
+    ).toEqual([['2', '70', null]]);
+    await step('load: .');
+    expect(await shown('SELECT Effected FROM TaskBill ORDER BY 1')).toEqual([['60.0'], ['3600.0']]);
+  });
+});
+
 describe('the five tables', () => {
+  test('of a trace with no nodes have cost and usage, and no capacity', async () => {
+    const { step, shown } = await openSession({
+      'log.swf': '; UnixStartTime: 1704103200\n1 0 0 1800 4 -1 -1 4 -1 -1 1 1 1 -1 -1 -1 -1 -1\n',
+    });
+    const outputs = await step({
+      load: { paths: 'log.swf', core_prices: '*: 2' },
+      export: { format: 'hpc-pack', to: 'out' },
+    });
+    expect(outputs.map(({ text }) => text)).toContain('The trace does not say enough to fill NodeAllocation.csv.');
+    expect(await shown('SELECT Effected, Usage, Capacity, Utility FROM TaskBill, ClusterUtility')).toEqual([
+      ['14400.0', '2.0', null, null],
+    ]);
+    expect(await shown('SELECT CoresCurr FROM JobCost ORDER BY TimeMs')).toEqual([['4'], ['0']]);
+  });
+
+  realDataTest('in part give no bill of 0, and hours that the allocations refer to', async () => {
+    const { step, shown } = await openSession({ 'jobs.csv': 'job_id,start,end\n9,1704103200,1704103260\n' });
+    await step({ load: { paths: example('expected/JobInfo.csv') } });
+    expect(await shown('SELECT DISTINCT Effected FROM TaskBill')).toEqual([[null]]);
+    await step({ load: { paths: example('expected/NodeAllocation.csv') } });
+    expect(await shown('SELECT Usage FROM ClusterUtility WHERE hour("Time") = 9')).toEqual([['2.5']]);
+    await expect(
+      step({ load: { paths: [example('expected'), 'jobs.csv'] }, export: { format: 'hpc-pack', to: 'out' } }),
+    ).rejects.toThrow('lack the jobs of the other files');
+  });
+
   realDataTest.each([
     [undefined, '01:00'],
     ['Asia/Shanghai', '01:00'],
