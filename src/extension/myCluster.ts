@@ -117,7 +117,9 @@ const QUESTIONS: Questions = {
 function askUrl(): Promise<string> {
   const validateInput = (text: string): string => {
     if (!isUrl(text) || !URL.canParse(text)) return 'Type a URL, such as http://localhost:9090.';
-    return text.includes('@') ? 'Leave out the password, and give it to "hpcnb: Set Prometheus Credentials".' : '';
+    return /[@?#]/.test(text)
+      ? 'Leave out any password or query. Give credentials to "hpcnb: Set Prometheus Credentials".'
+      : '';
   };
   return answered(
     vscode.window.showInputBox({ title: TITLE, prompt: "The server's URL", validateInput, ignoreFocusOut: true }),
