@@ -78,7 +78,7 @@ SELECT run_id, job_id, CASE
   WHEN run_id IN (FROM hpcnb.matched_runs) THEN 'matched'
   WHEN start_time IS NULL OR host_list = '' THEN 'never ran'
   WHEN end_time < start_time THEN 'ends before it starts'
-  WHEN end_time IS NULL AND state IS DISTINCT FROM 'RUNNING' THEN 'no end time'
+  WHEN end_time IS NULL AND (state IN ('RUNNING', 'SUSPENDED')) IS NOT TRUE THEN 'no end time'
   WHEN run_id NOT IN (SELECT DISTINCT run_id FROM hpcnb.allocations) THEN 'no nodes listed'
   WHEN ${first} > ${last} THEN 'node without telemetry'
   WHEN run_id NOT IN (SELECT DISTINCT run_id FROM hpcnb.spans WHERE from_time <= ${last} AND until_time > ${first}) THEN 'outside the window'

@@ -16,6 +16,9 @@ export interface Stacking {
   leftOut: Record<string, number>;
 }
 
+/** A suspended job has run on its nodes, and keeps them. */
+const IS_RUNNING = "state IN ('RUNNING', 'SUSPENDED')";
+
 /** Only what is known to be running is open-ended. */
 const hasPeriod = (running: string): string =>
   `(start_time <= end_time OR (start_time IS NOT NULL AND end_time IS NULL AND ${running}))`;
@@ -35,7 +38,7 @@ const placed = (node: string, count: string): string => `SELECT run_id, job_id, 
   coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time, cores / ${count} AS cores, gpus / ${count} AS gpus`;
 const FROM_HOST_LISTS = `WITH ran AS NOT MATERIALIZED (
   SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, host_list FROM hpcnb.runs
-  WHERE ${hasPeriod("state = 'RUNNING'")} AND hpcnb_key IS NULL)
+  WHERE ${hasPeriod(IS_RUNNING)} AND hpcnb_key IS NULL)
 ${placed('host_list', '1')}
 FROM ran WHERE ${isOneHost('host_list')}
 UNION ALL
@@ -128,7 +131,7 @@ function withJobs(source: AllocationSource, names: Names): string {
   ];
   return `SELECT run_id, job_id, listed.* EXCLUDE (hpcnb_key) REPLACE (coalesce(hpcnb_running, hpcnb_job_runs) AS hpcnb_running)
 FROM (SELECT ${selectList(columns)}\nFROM ${from}) listed
-LEFT JOIN (SELECT run_id, job_id, state = 'RUNNING' AS hpcnb_job_runs, hpcnb_key FROM hpcnb.runs) USING (hpcnb_key)`;
+LEFT JOIN (SELECT run_id, job_id, ${IS_RUNNING} AS hpcnb_job_runs, hpcnb_key FROM hpcnb.runs) USING (hpcnb_key)`;
 }
 
 async function refuseRepeatedKeys(db: Runner): Promise<void> {

@@ -61,7 +61,7 @@ export function hostList(cell: string): string {
 
 /** Maps the columns of a job table by their usual names. */
 export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> {
-  const { records, notes } = await withoutCaptions(db, table);
+  const { records, notes } = await withoutCaptions(db, await withWholeIds(db, table));
   const { fields, times, unused } = await mapJobColumns(db, records);
   const eligible = findColumn(unused, ELIGIBLE);
   if (eligible) times.eligible_time = await timeColumn(db, records, eligible, true);
@@ -69,7 +69,6 @@ export async function mapJobTable(db: Runner, table: Table): Promise<JobSource> 
   const others = await typedColumns(db, records, rest, 'anything');
   const column = findColumn(unused, ELAPSED);
   const elapsed = column && `try_cast(${identifier(column)}::VARCHAR AS DOUBLE)`;
-  await dropDecimals(db, records, fields);
   const source: JobSource = { holds: 'jobs', table, from: records.relation, fields, times, others, elapsed, notes };
   return { ...source, others: [...others, ...(await timeLimit(db, source))] };
 }
@@ -88,16 +87,27 @@ async function withoutCaptions(db: Runner, table: Table): Promise<{ records: Tab
   };
 }
 
-/** pandas writes whole numbers as `7.0` once a column has a blank. Beside `7.1`, the point is part of the id. */
-async function dropDecimals(db: Runner, { relation }: Table, fields: JobSource['fields']): Promise<void> {
-  for (const field of Object.keys(TEXTS) as JobField[]) {
-    const cell = fields[field];
-    if (!cell) continue;
-    const rivals = await db.rows(
-      String.raw`SELECT 1 FROM ${relation} WHERE NOT regexp_full_match(${cell}, '\d+\.0') LIMIT 1`,
-    );
-    if (rivals.length === 0) fields[field] = `split_part(${cell}, '.', 1)`;
+/** pandas writes whole numbers as `7.0` once a column has a blank. Beside `7` or `7.1`, the point is part of the id. */
+export async function withWholeIds(db: Runner, table: Table): Promise<Table> {
+  const types = new Map(table.types);
+  const wholes: string[] = [];
+  for (const name of [...Object.values(TEXTS), 'job_id_raw'].flatMap(
+    (names) => findColumn(types.keys(), names) ?? [],
+  )) {
+    const cell = `${identifier(name)}::VARCHAR`;
+    const isFloat = String.raw`regexp_full_match(${cell}, '\d+\.0')`;
+    const has = async (test: string): Promise<boolean> =>
+      (await db.rows(`SELECT 1 FROM ${table.relation} WHERE ${test} LIMIT 1`)).length > 0;
+    if ((await has(`NOT ${isFloat}`)) || !(await has(isFloat))) continue;
+    wholes.push(`split_part(${cell}, '.', 1) AS ${identifier(name)}`);
+    types.set(name, 'VARCHAR');
   }
+  if (wholes.length === 0) return table;
+  return {
+    ...table,
+    types,
+    relation: `(SELECT * REPLACE (${[...new Set(wholes)].join(', ')}) FROM ${table.relation})`,
+  };
 }
 
 /** The columns that the model has a place for, and the names of the rest. */

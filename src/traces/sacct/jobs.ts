@@ -188,6 +188,7 @@ export class JobRecords {
         ),
       ),
       time_limit_seconds: whole(this.limit),
+      suspended_seconds: whole(this.either(['Suspended', (cell) => `if(${cell} = '00:00:00', 0, ${seconds(cell)})`])),
       // Slurm's mark for no value is too large for a BIGINT.
       consumed_joules: whole(this.either(['ConsumedEnergyRaw', joules], ['ConsumedEnergy', joules])),
       array_tasks: arrayTasks(this.id),

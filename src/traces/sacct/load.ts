@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import type { LoadContext, Mapping, Table } from '../format';
+import { withWholeIds } from '../plain/jobs';
 import { readCompletionLog } from './completionLog';
 import { isVerbatim, readDelimited, type Records } from './delimited';
 import { exportCommand } from './fields';
@@ -40,7 +41,7 @@ export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadC
       );
     else if (text && (await isVerbatim(db, input, text)))
       exports.push(await openRecords(db, input, await readDelimited(db, input, text), isSmall, context));
-    else exports.push(await mark(db, await context.open(input), false, 'false', context));
+    else exports.push(await mark(db, await withWholeIds(db, await context.open(input)), false, 'false', context));
   }
 
   const usage = context.relation();

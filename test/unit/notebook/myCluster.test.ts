@@ -118,3 +118,16 @@ realDataTest("the 2021 Nocona set's job table gives time limits, waits and the n
   expect(table('user', 'asked_hours')).toEqual([['user15', 6]]);
   expect(table('up_to_cores', 'jobs').reduce((sum, [, jobs]) => sum + jobs, 0)).toBe(964);
 });
+
+test('a suspended job keeps its nodes, and its pause is no waste', async () => {
+  const log = `JobID|State|Start|End|Elapsed|Suspended|NCPUS|TotalCPU|NodeList
+1|SUSPENDED|1710000000|Unknown|01:00:00|01:00:00|4|00:00:00|n1
+2|COMPLETED|1710000000|1710007200|01:00:00|01:00:00|4|04:00:00|n2
+3|COMPLETED|1710001800|1710005400|01:00:00|00:00:00|4|02:00:00|n2`;
+  const { table } = await analyse({ trace: ['jobs.txt'] }, tempFolder({ 'jobs.txt': log }));
+  expect(table('nodes', 'cores')).toEqual([[2, 8]]);
+  expect(table('job_id', 'unused_core_hours')).toEqual([
+    [3, 2],
+    [2, 0],
+  ]);
+});

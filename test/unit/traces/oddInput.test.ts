@@ -164,12 +164,15 @@ test('a job table from pandas has whole ids, and its row of units is no job', as
   const times = '2024-03-13 14:00:00,2024-03-13 15:00:00';
   const { load, shown } = await open({
     'pandas.csv': `job_id,user,start,end,energy\n,,,,kWh\n7.0,1001.0,${times},2\n8.0,,${times},3\n`,
+    'sacct.csv': `JobID,Start,End\n7.0,${times}\n`,
     'condor.csv': `job_id,start,end\n7.0,${times}\n7.1,${times}\n`,
   });
   expect(await load('pandas.csv')).toEqual([expect.stringContaining('Left out 1 row with no id and no time.')]);
   expect(await shown('SELECT list(job_id ORDER BY run_id), max("user"), sum(energy) FROM jobs')).toEqual([
     ['[7, 8]', '1001', '5'],
   ]);
+  await load('sacct.csv');
+  expect(await shown('SELECT job_id FROM jobs')).toEqual([['7']]);
   await load('condor.csv');
   expect(await shown('SELECT job_id FROM jobs ORDER BY 1')).toEqual([['7.0'], ['7.1']]);
 });
