@@ -4,7 +4,8 @@ import { basename, join } from 'node:path';
 export interface PartFile {
   path: string;
   bytes: number;
-  modified: number;
+  /** The change time, which unlike the modification time cannot be put back. */
+  changed: number;
 }
 
 /** What is on disk at a path. It differs after any change to the data. */
@@ -27,8 +28,8 @@ export async function listParts(path: string): Promise<Listing> {
   const isFolder = info.isDirectory();
   const { paths, left } = isFolder ? await walk(path) : { paths: [path], left: [] };
   const parts = paths.map(async (part) => {
-    const { size, mtimeMs } = await stat(part);
-    return { path: part, bytes: size, modified: mtimeMs };
+    const { size, ctimeMs } = await stat(part);
+    return { path: part, bytes: size, changed: ctimeMs };
   });
   return { isFolder, parts: await Promise.all(parts), left };
 }

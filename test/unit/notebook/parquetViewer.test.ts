@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ParquetViewer } from '../../../src/notebook/parquet/viewer';
@@ -69,6 +69,18 @@ test('a new part, or the loss of the folder, is noticed', async () => {
   rmSync(folder, { recursive: true });
   await ask('parquetChanged');
   await expect(open()).rejects.toThrow('no longer exists');
+});
+
+test('a file rewritten with its size and time is noticed', async () => {
+  const folder = await writeParquet({ 'a.parquet': 'SELECT 1 AS x', 'b.parquet': 'SELECT 2 AS x' });
+  const path = join(folder, 'a.parquet');
+  utimesSync(path, 1e9, 1e9);
+  const { ask, open } = view(path);
+  await open();
+  writeFileSync(path, readFileSync(join(folder, 'b.parquet')));
+  utimesSync(path, 1e9, 1e9);
+  await ask('parquetChanged');
+  expect(await (await open()).rows()).toEqual([['2']]);
 });
 
 test('a folder of many parts shows its first rows, uncounted, before the whole', async () => {
