@@ -18,21 +18,25 @@ export interface Facts {
   described: Map<string, Column[]>;
 }
 
-/** Statements after which no name can be judged. */
-const CHANGES_NAMES = /^(USE|LOAD|IMPORT|SET\s+(\w+\s+)?(search_path|schema))\b/i;
+/** Statements after which no name or type can be judged. */
+const CHANGES_BINDING = /^(USE|LOAD|IMPORT|ROLLBACK|ABORT|SET|PRAGMA\s+\w+(?=\s*=))\b/i;
+const HARMLESS_SETTING =
+  /^\w+\s+((GLOBAL|SESSION)\s+)?(VARIABLE|TIME ?ZONE|threads|memory_limit|temp_directory|default_(null_)?order|preserve_insertion_order)\b/i;
 
 /** The names that exist at one point of a notebook: the session's, and those that the cells above would make. */
 export class Known {
   readonly tables = new Map<string, KnownTable>();
   readonly functions: KnownFunction[];
   /** Names whose meaning only a run can tell. A statement with one of them is checked for its syntax alone. */
-  readonly opaque = new Set(['getvariable', 'query', 'query_table', 'pivot', 'pivot_wider']);
+  readonly opaque = new Set(['memory', 'getvariable', 'query', 'query_table', 'pivot', 'pivot_wider']);
   /** Whether that holds for every statement. */
   isBlind = false;
   /** Whether a step that has not run may make tables of any name. */
   awaitsLoad = false;
   private readonly parameters = new Map<string, { name: string; about: About; origin: Place }>();
   private readonly macros = new Map<string, Place>();
+  /** The names in each view's definition. */
+  private readonly views = new Map<string, Set<string>>();
   private stepsRan = true;
   private cell = 0;
 
@@ -106,7 +110,7 @@ export class Known {
   }
 
   learn(statement: Statement): void {
-    if (CHANGES_NAMES.test(statement.text)) this.isBlind = true;
+    if (CHANGES_BINDING.test(statement.text) && !HARMLESS_SETTING.test(statement.text)) this.isBlind = true;
     const [, variable] = /^SET\s+VARIABLE\s+"?(\w+)/i.exec(statement.text) ?? [];
     if (variable) this.opaque.add(variable.toLowerCase());
     const change = changeOf(statement);
@@ -114,7 +118,15 @@ export class Known {
     const origin = { cell: this.cell, start: change.start, end: change.end };
     const key = change.name.toLowerCase();
     const table = /^(TABLE|VIEW)$/.test(change.kind) ? this.find(key) : undefined;
-    if (makesTable(change)) return this.put({ ...this.madeBy(statement, change), origin });
+    if (table) this.doubtViewsOf(key);
+    if (makesTable(change)) {
+      const names = statement.tokens.map((token) => unquoted(token).toLowerCase());
+      // The table that was there may stay, or come back when a temporary one goes.
+      if (table && /^create( or replace)? (temp|\w+ if not exists)/.test(names.join(' ')) && table.origin)
+        this.opaque.add(key);
+      if (change.kind === 'VIEW') this.views.set(key, new Set(names.filter((name) => name !== key)));
+      return this.put({ ...this.madeBy(statement, change), origin });
+    }
     if (change.verb === 'DROP') return void (table && this.tables.delete(table.name.toLowerCase()));
     if (change.verb === 'ALTER') {
       const [rename, to, target] = change.rest;
@@ -124,12 +136,22 @@ export class Known {
       // Its types may have changed too.
       return void this.opaque.add(name.toLowerCase());
     }
-    this.opaque.add(key);
+    this.opaque.add(key.replace(/.*\./, ''));
     if (!/^(MACRO|FUNCTION)$/.test(change.kind)) return;
     const [list, , body] = change.rest;
     const parameters = isGroup(list) ? splitAt(list.items, /^,$/).flatMap(([first]) => first?.text ?? []) : [];
     this.functions.unshift({ name: change.name, givesTable: /^TABLE$/i.test(body?.text ?? ''), forms: [parameters] });
     this.macros.set(key, origin);
+  }
+
+  /** A view's columns change with those of what it reads. */
+  private doubtViewsOf(table: string): void {
+    for (const [view, names] of this.views) {
+      if (!names.has(table)) continue;
+      this.views.delete(view);
+      this.opaque.add(view);
+      this.doubtViewsOf(view);
+    }
   }
 
   private learnLoad(text: string, origin: Place): void {

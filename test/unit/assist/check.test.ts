@@ -30,6 +30,7 @@ test.each([
   ["COPY (SELECT c FROM t) TO 'out.csv'", 'c'],
   ['INSERT INTO t (c) VALUES (1)', 'c'],
   ['DELETE FROM t WHERE c = 1', 'c'],
+  ["SET TimeZone = 'UTC'; SELECT c FROM t", 'c'],
 ])('%j is underlined, and fails when it runs', async (text, mark) => {
   expect(await underlined(TABLE, sql(text))).toEqual([mark]);
   const { run } = await openSession();
@@ -53,6 +54,13 @@ test.each([
   'CREATE TABLE n AS SELECT NULL AS z, a, a FROM t; SELECT z + 1, a_1 FROM n',
   'CREATE OR REPLACE TABLE t AS SELECT a AS c FROM t; SELECT c FROM t',
   "WITH w AS (FROM t) INSERT INTO t FROM w; SUMMARIZE t; DESCRIBE t; EXPLAIN FROM t; SELECT expand_hosts('n[1-2]')",
+  'CREATE TABLE IF NOT EXISTS t AS SELECT 1 AS z; SELECT a FROM t',
+  'CREATE TEMP TABLE t AS SELECT 1 AS z; DROP TABLE t; SELECT a FROM t',
+  'CREATE VIEW v AS FROM t; CREATE VIEW w AS FROM v; ALTER TABLE t ADD z INT; SELECT z FROM w',
+  'CREATE VIEW v AS FROM t; CREATE OR REPLACE TABLE t AS SELECT 1 AS z; SELECT z FROM v',
+  'SELECT memory.main.t.a FROM t; CREATE SCHEMA s; CREATE MACRO s.m() AS 1; SELECT s.m()',
+  'SET integer_division = true; SELECT a / 2 << 1 FROM t',
+  'SELECT 1; BEGIN; DROP TABLE t; ROLLBACK; FROM t',
   'BEGIN; UPDATE t SET a = 2; COMMIT; PRAGMA version; SELECT unnest(with_lanes([{start_time: now(), end_time: now()}]))',
 ])('%j runs, and is not underlined', async (text) => {
   expect(await underlined(TABLE, sql(text))).toEqual([]);
