@@ -81,10 +81,11 @@ async function runCells(
       path: resolve(path),
       checkpointLimit: () => limit,
       afresh: verify,
+      digestsWhole: true,
       cells: () => cells,
       open,
     });
-    const record = (upTo = cells.length): RunRecord =>
+    const record = (upTo: number): RunRecord =>
       recordOf(cells.slice(0, upTo), notebook.shown, { param, set: recordable(set) });
     if (reuses) await notebook.restore();
     const report = async (cell: RunCell): Promise<void> => {
@@ -107,10 +108,12 @@ async function runCells(
       });
     };
 
+    let done = 0;
     try {
       for await (const cell of notebook.runAll(reuses ? 'reused' : 'all', visit) as AsyncGenerator<RunCell>) {
         await report(cell);
-        failure = verify ? check(cell, record(cells.indexOf(cell) + 1)) : undefined;
+        done = cells.indexOf(cell) + 1;
+        failure = verify ? check(cell, record(done)) : undefined;
         if (failure) break;
       }
     } catch (error) {
@@ -120,7 +123,8 @@ async function runCells(
     if (reused > 0 && !failure)
       tell(`Reused what ${counted(reused, 'cell')} showed before, since nothing that they read has changed.`);
     if (!verify) await notebook.save();
-    return { record: record(), failure };
+    // The cells below a failure may hold what an earlier run showed.
+    return { record: record(done), failure };
   });
 }
 

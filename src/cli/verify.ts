@@ -3,9 +3,13 @@ import type { ParsedCell } from '../notebook/file/cells';
 import type { RunRecord } from '../notebook/provenance/record';
 import { causes, difference, parseRecord } from '../notebook/provenance/verify';
 import { counted } from '../protocol/counted';
+import { PAGE_ROWS } from '../protocol/table';
 
 /** Compares a run with the record of an earlier one. */
 export class Verifier {
+  /** The lines of the cells with a table that was compared by its first rows. */
+  private readonly glanced: number[] = [];
+
   private constructor(
     private readonly notebook: string,
     private readonly earlier: RunRecord,
@@ -30,6 +34,8 @@ export class Verifier {
   /** Says how the last cell of a run so far differs, if it does. */
   check({ line }: ParsedCell, now: RunRecord): string | undefined {
     const how = difference(this.earlier, now, now.cells.length - 1);
+    if (this.earlier.cells[now.cells.length - 1]?.outputs.some(({ isHead, whole }) => isHead && !whole))
+      this.glanced.push(line);
     if (!how) return undefined;
     const changed = causes(this.earlier, now);
     const why =
@@ -45,6 +51,10 @@ export class Verifier {
       throw new Error(
         `The record has ${counted(cells.length, 'cell')}, and ${this.notebook} only ${now.cells.length}.`,
       );
-    return `Verified: every cell shows what it did at ${time}.`;
+    const limits = this.glanced.map(
+      (line) =>
+        `\n${this.notebook}:${line}: The record has only the first ${PAGE_ROWS} rows of this cell's large table.`,
+    );
+    return `Verified: every cell shows what it did at ${time}.${limits.join('')}`;
   }
 }

@@ -6,7 +6,7 @@ import { analyse, type Analysed } from './flow/partEffects';
 import type { Performer } from './flow/performer';
 import { RunRequest, type Extent, type Visit } from './flow/request';
 import { ShownCells, type Standing } from './flow/shown';
-import { NotebookNote } from './kept/notes';
+import { SavedOutputs } from './kept/notes';
 import { Shelf } from './kept/shelf';
 import type { Session, SessionOptions } from './session';
 
@@ -17,6 +17,8 @@ export interface NotebookOptions extends Pick<SessionOptions, 'folder' | 'parame
   checkpointLimit?: () => string | undefined;
   /** Whether to compute everything, and keep no checkpoint. */
   afresh?: boolean | undefined;
+  /** Whether a digest covers the rows that a large table does not show, at the cost of computing them. */
+  digestsWhole?: boolean;
   cells(): NotebookCell[];
   /** Called once something has to run. The session is the caller's to close. */
   open(): Promise<Session>;
@@ -28,13 +30,13 @@ export class Notebook {
   private readonly learned = new Map<string, Learned>();
   private readonly fingerprints = new Fingerprints();
   private readonly shelf: Shelf | undefined;
-  private readonly saved: NotebookNote | undefined;
+  private readonly saved: SavedOutputs | undefined;
   private analysed = new Map<string, Analysed[]>();
   private performer: Performer | undefined;
 
   constructor(private readonly options: NotebookOptions) {
     this.shelf = options.afresh ? undefined : new Shelf(options.folder, options.checkpointLimit);
-    this.saved = options.path ? new NotebookNote(options.path, 'outputs') : undefined;
+    this.saved = options.path ? new SavedOutputs(options.path) : undefined;
   }
 
   /** By the id of each cell that has run. Runs nothing. */
@@ -87,7 +89,7 @@ export class Notebook {
   /** Takes up the outputs that an earlier session saved. Runs nothing. */
   async restore(): Promise<void> {
     const text = await this.saved?.read();
-    const learned = this.shown.restore(text ?? '', this.options.cells());
+    const learned = this.shown.restore(text, this.options.cells());
     for (const [subject, facts] of learned) if (!this.learned.has(subject)) this.learned.set(subject, facts);
   }
 
@@ -138,6 +140,7 @@ export class Notebook {
       shelf,
       learned,
       fingerprints,
+      digestsWhole: !!options.digestsWhole,
     }));
   }
 }

@@ -17,7 +17,8 @@ export const MARKS: Partial<Record<Standing, { icon: string; label: string; word
   unsure: {
     icon: 'question',
     label: 'May be stale',
-    words: 'This cell rests on something whose changes cannot be seen, such as a server or a computed path.',
+    words:
+      'This cell rests on something whose changes cannot be seen, such as a server, a computed path, or the clock or an attached file since an earlier session.',
   },
   restored: {
     icon: 'history',

@@ -39,6 +39,11 @@ export async function catalog(db: Runner, kind: string, name?: string): Promise<
   return selects.length > 0 ? db.connection.deferred.bypass(() => db.rows(selects.join(' UNION ALL '))) : [];
 }
 
+/** The tables that are made when a statement first names them. */
+export function offeredIn(db: Runner): Resource[] {
+  return db.database.onDemand.offered.map(({ name }) => `table:${name.toLowerCase()}`);
+}
+
 export function fullName({ noun, database, schema, name }: CatalogEntry): string {
   return (noun === 'SCHEMA' ? [database, name] : [database, schema, name]).map(identifier).join('.');
 }

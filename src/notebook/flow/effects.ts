@@ -3,7 +3,7 @@ import { noReads, type PathParts, type Reads } from '../sql/reads';
 /**
  * Something in a session that cells share. It is `KIND:NAME`, where the kind is `table` (or view), `function`,
  * `variable`, `parameter`, `type`, `schema`, `sequence` or `index`; or else `model`, `join`, `elapsed` (that times
- * show as such) or `session` (the settings, the attached databases and the open transaction).
+ * show as such), `seed` (of random numbers) or `session` (the settings, the attached databases and the open transaction).
  */
 export type Resource = string;
 

@@ -109,6 +109,7 @@ class Builder {
     for (const resource of outside) scope.outside.set(resource, node);
     if (targets) files.writers.push(node);
     if (isStep(part, 'load') || isStep(part, 'join')) scope.unknownJoin = isStep(part, 'join') && !revealed.made;
+    if (isStep(part, 'load')) scope.offered = revealed.offered ?? [];
     if (part.kind === 'checkpoint' && node.repeatable) markCheckpoint(node, part.table);
     return node;
   }

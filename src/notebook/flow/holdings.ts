@@ -1,7 +1,7 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { Session } from '../session';
-import { catalog, drop } from './catalog';
+import { catalog, drop, offeredIn } from './catalog';
 import type { Resource } from './effects';
 import type { Node } from './node';
 import { OPEN } from './scope';
@@ -34,6 +34,11 @@ export class Holdings {
       )
       .map(([resource]) => resource);
     await this.undo(db, [...absent, ...inTheWay]);
+    // The notebook's own table wins over one that is made on demand, whether or not some cell has asked for that.
+    if (node.part.kind === 'statement' && /^CREATE\b/i.test(node.part.statement.text))
+      for (const resource of offeredIn(db))
+        if (node.writes.has(resource) && !this.held.has(resource))
+          await db.connection.deferred.bypass(() => this.remove(db, resource));
     if (node.writes.has('session')) this.settings ??= await settingsOf(db);
     return [...needs].every(([resource, version]) => this.held.get(resource)?.key === version?.key);
   }

@@ -67,6 +67,8 @@ export interface Learned {
   /** What a `load` or `join` made, and what a `load` read. */
   made?: Resource[];
   watches?: Watch[];
+  /** The tables that a `load` makes on demand. */
+  offered?: Resource[];
   unwatched?: boolean;
   /** Tells one run of a volatile node from another. */
   nonce?: string;

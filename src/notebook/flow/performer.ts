@@ -7,10 +7,10 @@ import { readTable, settle, writeTable } from '../kept/tables';
 import { isStep } from '../parts';
 import { digestsOf, type Digest } from '../provenance/digest';
 import type { Session } from '../session';
-import { catalog } from './catalog';
+import { catalog, offeredIn } from './catalog';
 import { isUrl, type Fingerprints } from './files';
 import { Holdings, SPOILT } from './holdings';
-import { watchesOf } from './loaded';
+import { gainedSince, watchesOf } from './loaded';
 import type { Learned, Node } from './node';
 import { needsOf } from './plan';
 
@@ -20,6 +20,7 @@ export interface PerformerContext {
   shelf: Shelf | undefined;
   learned: Map<string, Learned>;
   fingerprints: Fingerprints;
+  digestsWhole: boolean;
 }
 
 /** One node to run. */
@@ -52,9 +53,10 @@ export class Performer {
     return this.session.connection.use(task, (db) => this.take(db, turn));
   }
 
-  /** Whether a checkpoint was read or written is no part of what a notebook found. */
+  /** Whether a checkpoint was read or written, and where an export went, is no part of what a notebook found. */
   async digests(task: Task, { part }: Node, outputs: Output[]): Promise<Digest[]> {
-    return part.kind === 'checkpoint' ? [] : digestsOf(outputs, this.session.results, task);
+    if (part.kind === 'checkpoint' || isStep(part, 'export')) return [];
+    return digestsOf(outputs, this.session.results, this.context.digestsWhole, task);
   }
 
   private async take(db: Runner, turn: Turn): Promise<{ node: Node; goesOn: boolean }> {
@@ -102,6 +104,7 @@ export class Performer {
       : {
           made: trace.calendar ? made : [...made, 'elapsed'],
           watches: await watchesOf(trace, node.step.given, folder, db.database.scratch),
+          offered: offeredIn(db),
           unwatched: trace.inputs.some(({ input }) => isUrl(input.path)),
         };
     if (JSON.stringify(facts) === JSON.stringify(learned.get(node.subject))) return node;
@@ -109,19 +112,21 @@ export class Performer {
     // Files that were not known before the step can only be looked at after it.
     const ran = await refresh();
     await this.distrustFooters(db, ran);
-    return ran.inputs.some(({ changed = 0 }) => changed > began && changed <= Date.now())
-      ? { ...ran, key: SPOILT }
-      : ran;
+    const hasMoved =
+      ran.inputs.some(({ changed = 0 }) => changed > began && changed <= Date.now()) ||
+      (!facts.unwatched && (await gainedSince(facts.watches ?? [], began)));
+    return hasMoved ? { ...ran, key: SPOILT } : ran;
   }
 
   /** DuckDB would go on using the footer of a Parquet file that was rewritten with its size and time. */
   private async distrustFooters(db: Runner, { inputs, part, unwatched }: Node): Promise<void> {
     const states = [...inputs];
     // These may read files that are not known to be among their inputs.
-    if (isStep(part, 'load') || unwatched)
+    if (unwatched) db.database.reusesFooters = false;
+    if (isStep(part, 'load'))
       for (const path of this.read.keys()) states.push(...((await this.context.fingerprints.of({ path })) ?? []));
     for (const { path, fingerprint, bytes } of states) {
-      if (bytes === undefined || /\.(csv|tsv|txt|jsonl?|gz|yaml)$/i.test(path)) continue;
+      if (bytes === undefined || /\.(csv|tsv|txt|jsonl?|yaml)(\.gz)?$/i.test(path)) continue;
       if ((this.read.get(path) ?? fingerprint) !== fingerprint) db.database.reusesFooters = false;
       this.read.set(path, fingerprint);
     }

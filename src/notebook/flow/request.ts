@@ -55,8 +55,9 @@ export class RunRequest {
     }
   }
 
-  private async isAsked({ unwatched, part, checkpoint, repeatable, external }: Node, extent: Extent): Promise<boolean> {
-    if (extent !== 'reused') return extent === 'all' || unwatched;
+  private async isAsked(node: Node, extent: Extent): Promise<boolean> {
+    if (extent !== 'reused') return extent === 'all' || this.context.shown.isUnsure(node);
+    const { part, checkpoint, repeatable, external } = node;
     const isLost = part.kind === 'checkpoint' && checkpoint && !(await this.context.shelf?.find(checkpoint.key));
     return !repeatable || external || !!isLost;
   }

@@ -12,6 +12,8 @@ export class Scope {
   readonly outside = new Map<Resource, Node>();
   /** Whether a `join` above has never run, so that it is not known which tables it replaces. */
   unknownJoin = false;
+  /** The tables that the last `load` makes on demand. They read each other, or the notebook's own of the same name. */
+  offered: Resource[] = [];
   private readonly versions = new Map<Resource, Version>();
   private readonly modelNames = new Set<Resource>();
   private readonly attached = new Set<string>();
@@ -31,6 +33,7 @@ export class Scope {
   writesOf(analysed: Analysed, made: Resource[], isGuarded: boolean): { writes: Write[]; outside: Resource[] } {
     const { transaction, using } = this;
     const own: Write[] = [...analysed.writes, ...made.map((resource) => ({ resource, form: 'model', view: true }))];
+    own.push(...this.drawnBy(analysed).map((resource) => ({ resource })));
     const outside = own.filter((write) => this.isOutside(write));
     const writes = own
       .filter((write) => !outside.includes(write))
@@ -74,7 +77,8 @@ export class Scope {
         const resource = `table:${name}`;
         add(resource);
         // What no cell makes can only come from the model.
-        if (!this.versions.has(resource) && !this.outside.has(resource)) ['model', 'join'].forEach(add);
+        if (!this.versions.has(resource) && !this.outside.has(resource))
+          ['model', 'join', ...this.offered].forEach(add);
       }
       reads.mentions.forEach(add);
       if (reads.everything) [...this.known, ...this.outside.keys()].forEach(add);
@@ -120,6 +124,20 @@ export class Scope {
       if (version) this.versions.set(resource, version);
       else this.versions.delete(resource);
     }
+  }
+
+  /** Drawing a number changes its sequence or the seed, also through a view, a macro or a column's default. */
+  private drawnBy({ part, lazy, reads, writes }: Analysed): Resource[] {
+    if (lazy || part.kind !== 'statement') return [];
+    const changed = writes.filter(({ form }) => !form).map(({ resource }) => resource);
+    const evaluated = [...this.resolve(reads, changed).resources].flatMap((resource) => {
+      const version = this.versions.get(resource);
+      return version?.view || resource.startsWith('function:') || changed.includes(resource)
+        ? (version?.lazy ?? [])
+        : [];
+    });
+    const mentions = new Set([reads, ...evaluated].flatMap(({ mentions }) => mentions));
+    return [...mentions].filter((each) => /^(sequence:|seed$)/.test(each) && this.versions.has(each));
   }
 
   private versionOf(node: Node, { part, lazy, reads }: Analysed, write: Write, built: Version[]): Version {

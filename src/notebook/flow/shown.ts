@@ -1,10 +1,8 @@
-import { version } from '../../../package.json';
 import type { Output } from '../../protocol/outputs';
 import type { Cell } from '../file/cells';
 import { sqlLast } from '../parts';
 import type { Digest } from '../provenance/digest';
 import type { FileState } from './files';
-import { hashOf } from './hash';
 import type { Learned, Node, NotebookCell } from './node';
 
 /** What one part of a cell gave. */
@@ -55,6 +53,14 @@ export class ShownCells {
     return this.resultsOf(cell.id).find((result) => result.key === key && result.written === written);
   }
 
+  /**
+   * Whether a node may give something else now, though its key is the same. Between sessions the clock moves, and
+   * others can write to an attached file. A write outside the session is not to be repeated on a doubt.
+   */
+  isUnsure(node: Node): boolean {
+    return node.unwatched || (!node.repeatable && !node.external && !!this.resultOf(node)?.restored);
+  }
+
   /** `nodes` are the cell's own. A cell that has not run has no standing. */
   standing({ id, kind, text }: NotebookCell, nodes: Node[]): Standing | undefined {
     const shown = this.cells.get(id);
@@ -62,7 +68,7 @@ export class ShownCells {
     if (shown.kind !== kind || shown.text !== text) return 'edited';
     const undone = nodes.find((node) => !this.resultOf(node));
     if (undone) return undone.key === shown.failed ? 'failed' : 'stale';
-    if (nodes.some(({ unwatched }) => unwatched)) return 'unsure';
+    if (nodes.some((node) => this.isUnsure(node))) return 'unsure';
     return shown.results.some(({ restored }) => restored) ? 'restored' : 'fresh';
   }
 
@@ -95,19 +101,17 @@ export class ShownCells {
     for (const id of [...this.cells.keys()]) if (!ids.has(id)) this.forget(id);
   }
 
-  /** As text with a checksum, for `restore`, if any cell has run. */
+  /** As text for `restore`, if any cell has run. */
   save(cells: NotebookCell[], learned: [string, Learned][]): string | undefined {
     const shown = cells.flatMap(({ id }) => this.cells.get(id) ?? []).filter(({ failed }) => !failed);
-    const body = JSON.stringify({ shown, learned });
-    return shown.length === 0 ? undefined : `${hashOf(version, body)}\n${body}`;
+    return shown.length === 0 ? undefined : JSON.stringify({ shown, learned });
   }
 
   /** Gives each cell what a cell with its text showed, and returns what had been learned. */
-  restore(saved: string, cells: NotebookCell[]): [string, Learned][] {
-    const [checksum, body = ''] = saved.split(/\n(.*)/s);
+  restore(saved: string | undefined, cells: NotebookCell[]): [string, Learned][] {
     this.hasChanged = false;
-    if (checksum !== hashOf(version, body)) return [];
-    const { shown, learned } = JSON.parse(body) as { shown: Shown[]; learned: [string, Learned][] };
+    if (!saved) return [];
+    const { shown, learned } = JSON.parse(saved) as { shown: Shown[]; learned: [string, Learned][] };
     for (const cell of cells.filter(({ id }) => !this.cells.has(id))) {
       const index = shown.findIndex(({ kind, text }) => kind === cell.kind && text === cell.text);
       const [found] = index < 0 ? [] : shown.splice(index, 1);

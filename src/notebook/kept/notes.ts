@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { CACHE, cacheFolder } from '../../engine/cache';
+import { version } from '../../../package.json';
+import { CACHE, cacheFolder, cacheSeal } from '../../engine/cache';
+import { hashOf } from '../flow/hash';
+
+export const ENDINGS = { outputs: '.shown', runs: '.json' };
 
 /** A text file that the cache keeps for one notebook. */
 export class NotebookNote {
   readonly path: string;
 
   constructor(
-    private readonly notebook: string,
-    private readonly kind: 'outputs' | 'runs',
+    protected readonly notebook: string,
+    private readonly kind: keyof typeof ENDINGS,
   ) {
-    this.path = join(dirname(notebook), CACHE, kind, `${basename(notebook)}.json`);
+    this.path = join(dirname(notebook), CACHE, kind, basename(notebook) + ENDINGS[kind]);
   }
 
   read(): Promise<string | undefined> {
@@ -31,5 +35,26 @@ export class NotebookNote {
 
   remove(): Promise<void> {
     return rm(this.path, { force: true });
+  }
+}
+
+/** A notebook's outputs, which are read back only if this version wrote them in this place, and they are whole. */
+export class SavedOutputs extends NotebookNote {
+  constructor(notebook: string) {
+    super(notebook, 'outputs');
+  }
+
+  override async read(): Promise<string | undefined> {
+    const [checksum, text] = (await super.read())?.split(/\n(.*)/s) ?? [];
+    return text && checksum === (await this.checksumOf(text).catch(() => undefined)) ? text : undefined;
+  }
+
+  override async write(text: string): Promise<void> {
+    await cacheFolder(dirname(this.notebook), 'outputs');
+    await super.write(`${await this.checksumOf(text)}\n${text}`);
+  }
+
+  private async checksumOf(text: string): Promise<string> {
+    return hashOf(version, await cacheSeal(dirname(this.notebook)), text);
   }
 }

@@ -2,10 +2,14 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CACHE, cacheFolder } from '../../engine/cache';
+import { CACHE, cacheFolder, cacheSeal } from '../../engine/cache';
 import { parseBytes } from '../../engine/limits';
+import { ifAbsent } from '../flow/files';
+import { ENDINGS } from './notes';
 
 const NAME = 'checkpoints';
+/** The folder may be a link to one that holds other files, and those are never removed. */
+const OURS = /^[\da-f]{32}\.[\da-f-]{32,36}\.(parquet|draft)$/;
 const DEFAULT_LIMIT = '10GB';
 /** A draft that nothing has written to for this long was left by a process that died. */
 const ABANDONED_MS = 3600_000;
@@ -52,7 +56,7 @@ export class Shelf {
     try {
       await write(draft);
       if ((await stat(draft)).size > limit) throw new Error('it is larger than the limit for checkpoints');
-      await rename(draft, join(this.path, `${key}.${await checksumOf(draft)}.parquet`));
+      await rename(draft, join(this.path, `${key}.${await this.checksumOf(draft)}.parquet`));
     } finally {
       await this.remove(draft);
     }
@@ -72,14 +76,20 @@ export class Shelf {
   private async isSound(path: string, checksum: string | undefined): Promise<boolean> {
     const { size, ctimeNs, ino } = await stat(path, { bigint: true });
     const state = [size, ctimeNs, ino].join();
-    if (this.checked.get(path) !== state && (await checksumOf(path)) !== checksum) return false;
+    if (this.checked.get(path) !== state && (await this.checksumOf(path)) !== checksum) return false;
     this.checked.set(path, state);
     return true;
   }
 
+  private async checksumOf(path: string): Promise<string> {
+    const hash = createHash('sha256').update(await cacheSeal(this.folder));
+    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
+    return hash.digest('hex').slice(0, 32);
+  }
+
   private async trim(limit: number): Promise<void> {
     const files = [];
-    for (const name of await readdir(this.path)) {
+    for (const name of (await readdir(this.path)).filter((each) => OURS.test(each))) {
       const info = await stat(join(this.path, name)).catch(() => undefined);
       if (info) files.push({ path: join(this.path, name), bytes: info.size, used: info.mtimeMs });
     }
@@ -93,11 +103,9 @@ export class Shelf {
 
 /** Removes the checkpoints and saved outputs of a folder's notebooks. */
 export async function clearKept(folder: string): Promise<void> {
-  for (const name of [NAME, 'outputs']) await rm(join(folder, CACHE, name), { recursive: true, force: true });
-}
-
-async function checksumOf(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
-  return hash.digest('hex').slice(0, 32);
+  for (const kind of [NAME, 'outputs']) {
+    const path = join(folder, CACHE, kind);
+    for (const name of await readdir(path).catch(ifAbsent([])))
+      if (OURS.test(name) || name.endsWith(ENDINGS.outputs)) await rm(join(path, name), { force: true });
+  }
 }

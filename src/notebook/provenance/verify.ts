@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { counted } from '../../protocol/counted';
-import { agree } from './digest';
 import { RECORD_TAG, type RunRecord } from './record';
+import { agree } from './summary';
 
 const texts = z.array(z.string());
+const summary = z.object({ hash: z.string(), sums: z.array(z.number()), count: z.number() });
 const SHAPE = z.object({
   time: z.string(),
   versions: z.record(z.string(), z.string()),
@@ -13,7 +14,7 @@ const SHAPE = z.object({
   cells: z.array(
     z.object({
       source: z.string(),
-      outputs: z.array(z.object({ kind: z.string(), hash: z.string(), sums: z.array(z.number()), count: z.number() })),
+      outputs: z.array(summary.extend({ kind: z.string(), isHead: z.boolean().optional(), whole: summary.optional() })),
     }),
   ),
 });
@@ -33,10 +34,13 @@ export function difference(then: RunRecord, now: RunRecord, index: number): stri
   if (!old || !cell) return 'is not in the record';
   if (old.outputs.length !== cell.outputs.length)
     return `differs from the record: it shows ${counted(cell.outputs.length, 'output')}, not ${old.outputs.length}`;
-  const at = cell.outputs.findIndex((digest, place) => !old.outputs[place] || !agree(old.outputs[place], digest));
-  if (at < 0) return undefined;
-  const where = old.outputs[at]?.hash === cell.outputs[at]?.hash ? 'the numbers of ' : '';
-  return `differs from the record in ${where}output ${at + 1} (${cell.outputs[at]?.kind})`;
+  for (const [at, digest] of old.outputs.entries()) {
+    const [was, is] = digest.whole ? [digest.whole, cell.outputs[at]?.whole] : [digest, cell.outputs[at]];
+    if (is && agree(was, is)) continue;
+    const where = was.hash === is?.hash ? 'the numbers of ' : '';
+    return `differs from the record in ${where}output ${at + 1} (${cell.outputs[at]?.kind})`;
+  }
+  return undefined;
 }
 
 /** What else has changed between two runs, which may be why they differ. */

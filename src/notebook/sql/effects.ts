@@ -70,9 +70,8 @@ export function effectsOf(tokens: Token[]): Effects {
   };
   const { mentions } = effects.reads;
   for (const { within } of effects.writes) if (within) mentions.push(`schema:${within}`);
-  // Drawing a number changes its sequence.
-  const drawn = effects.lazy ? [] : mentions.filter((each) => each.startsWith('sequence:'));
-  return { ...effects, writes: [...effects.writes, ...drawn.map((resource) => ({ resource }))] };
+  const seeds = !effects.lazy && mentions.includes('function:setseed');
+  return seeds ? { ...effects, writes: [...effects.writes, { resource: 'seed' }] } : effects;
 }
 
 function understand(cursor: Cursor): Effects | undefined {

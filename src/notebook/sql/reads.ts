@@ -51,6 +51,7 @@ export function mergeReads(all: Reads[]): Reads {
 const VOLATILE_CALL =
   /^(random|uuid|uuidv\d|gen_random_uuid|now|today|ago|age|(get_)?current_\w+|transaction_timestamp|txid_current|nextval|currval|setval|setseed|getenv|sleep_ms|write_log|reservoir_quantile|stats|vector_type|in_search_path|pg_\w+)$/;
 const VOLATILE_WORD = /^(CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME|LOCALTIMESTAMP|TABLESAMPLE)$/;
+const DRAWS = /^(RANDOM|UUID|UUIDV\d|GEN_RANDOM_UUID|SAMPLE|TABLESAMPLE)$/;
 const PURE_TABLE_FUNCTION = /^(range|generate_series|unnest|repeat|repeat_row|json_each|json_tree)$/;
 const TAKES_TABLE_NAME = /^(query_table|histogram|histogram_values)$/;
 export const CATALOG = /^(duckdb_|pragma_|pg_|sqlite_|information_schema$)/;
@@ -164,14 +165,16 @@ function mention(reads: Reads, tokens: Token[], index: number): void {
   reads.mentions.push(`${next?.text === '.' ? 'schema' : 'type'}:${name}`);
   if (VOLATILE_WORD.test(keyword) || (keyword === 'SAMPLE' && previous?.text.toUpperCase() === 'USING'))
     reads.volatile = true;
+  if (DRAWS.test(keyword)) reads.mentions.push('seed');
   if (next?.text !== '(') return;
   reads.mentions.push(`function:${name}`);
   if (VOLATILE_CALL.test(name)) reads.volatile = true;
   const kind = name === 'getvariable' ? 'variable' : /^(next|curr|set)val$/.test(name) ? 'sequence' : undefined;
   if (!kind) return;
   const isPlain = argument?.text.startsWith("'") && /^[,)]$/.test(tokens[index + 3]?.text ?? '');
-  if (argument && isPlain) reads.mentions.push(`${kind}:${unquoted(argument).toLowerCase()}`);
-  else reads.everything = true;
+  if (!argument || !isPlain) return void (reads.everything = true);
+  const given = unquoted(argument).toLowerCase();
+  reads.mentions.push(`${kind}:${kind === 'sequence' ? given.replace(/.*\.|"/g, '') : given}`);
 }
 
 function readTable(reads: Reads, tokens: Token[], index: number, isHidden: (name: string) => boolean): void {

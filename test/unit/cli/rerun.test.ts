@@ -123,6 +123,24 @@ test('--verify passes a sum in another order, and names the first cell that diff
   );
 });
 
+test('--verify reads all of a large table or says so, and takes no earlier output for that of a failed run', async () => {
+  const { run, write } = notebook([
+    step("assert: SELECT x > 0 FROM 'n.csv'"),
+    sql("SELECT range + if(range = 299999, (FROM 'n.csv'), 0) FROM range(300000)"),
+    sql('BEGIN; FROM range(900000); COMMIT'),
+    ...counting(1),
+  ]);
+  write('n.csv', 'x\n1\n');
+  await run();
+  expect((await run('--verify')).stderr).toMatch(/Verified.*\n\S*n\.hpcnb:10: The record has only the first 100 rows/);
+  write('n.csv', 'x\n2\n');
+  expect((await run('--verify')).stderr).toContain('n.hpcnb:6: This cell differs');
+  write('n.csv', 'x\n0\n');
+  await run();
+  write('n.csv', 'x\n1\n');
+  expect((await run('--verify')).stderr).toContain('n.hpcnb:2: This cell is not in the record');
+});
+
 test('a failed assertion fails the run at its place, and so does one that is NULL', async () => {
   const { run } = notebook([
     step('params: {least: {type: integer}}'),

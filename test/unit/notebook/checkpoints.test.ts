@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { clearKept } from '../../../src/notebook/kept/shelf';
 import { tempFolder } from '../../support/files';
 import { openNotebook, sql, step } from '../../support/notebook';
 
@@ -110,6 +111,28 @@ test('a checkpoint with a changed byte, or cut short, is rebuilt', async () => {
     expect(await read(folder)).toMatchObject({ ran: FROM_SCRATCH, rows: [['2']] });
     expect((await read(folder)).ran).toEqual(['keep', 'read']);
   }
+});
+
+test('a cache that came with a copy of the folder is not believed', async () => {
+  const cells = { make: sql('CREATE TABLE t AS SELECT 1'), keep: CELLS.keep, read: CELLS.read };
+  const theirs = openNotebook(cells);
+  await theirs.runAll();
+  await theirs.notebook.save();
+  const ours = openNotebook(cells);
+  cpSync(theirs.folder, ours.folder, { recursive: true, preserveTimestamps: true });
+  await ours.notebook.restore();
+  expect(await ours.standings()).toEqual({});
+  expect(await ours.run('read')).toEqual(['make', 'keep', 'read']);
+});
+
+test.skipIf(process.platform === 'win32')('a cache that links to other files leaves them alone', async () => {
+  const mine = { '.gitignore': 'a\n', 'checkpoints/model.parquet': 'b'.repeat(9000), 'outputs/n.json': 'c' };
+  const [folder, other] = [tempFolder({ 'n.csv': 'x\n1\n' }), tempFolder(mine)];
+  symlinkSync(other, join(folder, '.hpcnb-cache'));
+  expect((await read(folder, CELLS, { checkpointLimit: () => '5KB' })).notes).toEqual(['t is kept as a checkpoint.']);
+  await clearKept(folder);
+  expect(kept(folder)).toHaveLength(1);
+  for (const [name, text] of Object.entries(mine)) expect(readFileSync(join(other, name), 'utf8')).toBe(text);
 });
 
 test('a table whose checkpoint cannot be read back is computed', async () => {

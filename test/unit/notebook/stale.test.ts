@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { splitStatements } from '../../../src/engine/statements';
@@ -176,19 +176,22 @@ test("a view put in place of one of the model's reaches the views that read it",
   expect(editor.rows('below')).toHaveLength(1);
 });
 
-test('a Parquet file rewritten with its size and time is read anew', async () => {
-  const editor = openNotebook({ read: sql("SELECT x FROM 'n.parquet' WHERE x > 1") });
-  const write = async (x) => {
-    await editor.peek(`COPY (SELECT ${x} AS x) TO '${editor.folder}/new.parquet'`);
-    writeFileSync(join(editor.folder, 'n.parquet'), readFileSync(join(editor.folder, 'new.parquet')));
-    utimesSync(join(editor.folder, 'n.parquet'), 1e9, 1e9);
-  };
-  await write(1);
-  await editor.runAll();
-  await write(2);
-  expect(await editor.runStale()).toEqual(['read']);
-  expect(editor.rows('read')).toEqual([['2']]);
-});
+test.each(["'n.parquet'", "read_parquet(lower('N.parquet'))"])(
+  '%s is read anew when it is rewritten with its size and time',
+  async (from) => {
+    const editor = openNotebook({ read: sql(`SELECT x FROM ${from} WHERE x > 1`) });
+    const write = async (x) => {
+      await editor.peek(`COPY (SELECT ${x} AS x) TO '${editor.folder}/new.parquet'`);
+      writeFileSync(join(editor.folder, 'n.parquet'), readFileSync(join(editor.folder, 'new.parquet')));
+      utimesSync(join(editor.folder, 'n.parquet'), 1e9, 1e9);
+    };
+    await write(1);
+    await editor.runAll();
+    await write(2);
+    expect(await editor.runStale()).toEqual(['read']);
+    expect(editor.rows('read')).toEqual([['2']]);
+  },
+);
 
 test('a glob is stale when a file comes to match it, and a computed path may always be', async () => {
   const editor = openNotebook(
@@ -228,6 +231,75 @@ test('a random table makes its readers stale each time that it is drawn', async 
   expect([await editor.stale(), editor.rows('read')]).toEqual([[], editor.rows('draw')]);
   await editor.run('draw');
   expect(await editor.stale()).toEqual(['read']);
+});
+
+test.each([
+  [
+    "a column's default",
+    "CREATE SEQUENCE s; CREATE TABLE t (x INT DEFAULT nextval('s'))",
+    'INSERT INTO t VALUES (DEFAULT)',
+  ],
+  ['a macro', "CREATE SEQUENCE s; CREATE MACRO n() AS nextval('main.s')", 'CREATE TABLE t AS SELECT n()'],
+  ['a seed', 'SELECT setseed(0.5)', 'CREATE TABLE t AS SELECT random()'],
+])('numbers drawn through %s are the same when their cell runs again', async (_, begin, draw) => {
+  const editor = openNotebook({ begin: sql(begin), draw: sql(draw), read: sql('FROM t') });
+  await editor.runAll();
+  const first = editor.rows('read');
+  await editor.run('draw');
+  expect([await editor.run('read'), editor.rows('read')]).toEqual([['read'], first]);
+});
+
+test("a table of the notebook's own wins over one that is made on demand, from its place down", async () => {
+  const editor = openNotebook(
+    {
+      load: step({ load: 'trace' }),
+      above: sql('SELECT nb_computing_machines FROM simulation_monitor'),
+      copy: sql('CREATE TABLE hosts AS SELECT * REPLACE (7 AS nb_computing_machines) FROM host_monitor'),
+      own: sql('CREATE TABLE host_monitor AS FROM hosts'),
+      below: sql('SELECT nb_computing_machines FROM simulation_monitor'),
+    },
+    { files: TRACE },
+  );
+  await editor.runAll();
+  await editor.run('above');
+  await editor.run('below');
+  expect([editor.rows('above'), editor.rows('below')]).toEqual([[['1']], [['7']]]);
+  await editor.remove('own');
+  expect(await editor.stale()).toEqual(['below']);
+});
+
+test('a load is stale when an empty partition gains a part, or a file comes while it runs', async () => {
+  const editor = openNotebook({ load: step({ load: 'trace' }) }, { files: TRACE });
+  const partition = join(editor.folder, 'trace/more/day=1/hour=1');
+  mkdirSync(partition, { recursive: true });
+  let comes = true;
+  const arrive = () => {
+    if (comes) writeFileSync(join(editor.folder, 'trace/late.csv'), TRACE['trace/jobs.csv']);
+    comes = false;
+  };
+  await editor.run('load', 'all', { onProgress: ({ message }) => /^Mapping/.test(message) && arrive() });
+  expect([comes, await editor.stale()]).toEqual([false, ['load']]);
+  await editor.runStale();
+  expect(await editor.stale()).toEqual([]);
+  writeFileSync(join(partition, 'part-0.parquet'), '');
+  expect(await editor.stale()).toEqual(['load']);
+});
+
+test('what was read from an attached file in an earlier session may be stale, and its writes are not repeated', async () => {
+  const cells = {
+    attach: sql("ATTACH 'my.db'; CREATE TABLE IF NOT EXISTS my.t (x INT); INSERT INTO my.t VALUES (1)"),
+    read: sql('SELECT sum(x) FROM my.t'),
+  };
+  const first = openNotebook(cells);
+  await first.runAll();
+  await first.notebook.save();
+  await first.peek('INSERT INTO my.t VALUES (10)');
+  await first.close();
+  const second = openNotebook(cells, { folder: first.folder });
+  await second.notebook.restore();
+  expect((await second.standings()).read).toBe('unsure');
+  await second.runStale();
+  expect([second.rows('read'), await second.stale()]).toEqual([[['11']], []]);
 });
 
 test('settings and transactions hold from their place down', async () => {
