@@ -41,8 +41,8 @@ export async function storeFolder(db: Runner): Promise<string> {
   const root = join(db.database.scratch, 'stored');
   await mkdir(root, { recursive: true });
   const views = (own: Runner): Promise<unknown[]> => own.rows('SELECT sql FROM duckdb_views() WHERE NOT internal');
-  const named = JSON.stringify([await views(db), await db.fork(views)]);
-  for (const name of await readdir(root))
-    if (!named.includes(name)) await rm(join(root, name), { recursive: true, force: true });
+  const earlier = await readdir(root);
+  const named = earlier.length > 0 ? JSON.stringify([await views(db), await db.fork(views)]) : '';
+  for (const name of earlier) if (!named.includes(name)) await rm(join(root, name), { recursive: true, force: true });
   return mkdtemp(join(root, 'rows-'));
 }
