@@ -19,5 +19,6 @@ export async function unsupportedOperators(files: string[], signal: AbortSignal)
   }
   if (counts.size === 0) return shaped(UNSUPPORTED);
   const rows = valuesOf(['operatorName', 'reason', 'count'], [...counts]);
-  return shaped(UNSUPPORTED, `SELECT * REPLACE (${maskedText('reason::VARCHAR')} AS reason) ${rows}`);
+  const masked = ['operatorName', 'reason'].map((name) => `${maskedText(`${name}::VARCHAR`)} AS ${name}`);
+  return shaped(UNSUPPORTED, `SELECT * REPLACE (${masked.join(', ')}) ${rows}`);
 }

@@ -3,31 +3,38 @@ import { literal } from '../../engine/sql';
 /** As Spark and the profiler write it. */
 const MASK = '*********(redacted)';
 
-const WORDS = String.raw`secret|passw(?:or)?d|passphrase|token|credentials?|authorization|(?:access|account|api|private|encryption|license)[._-]?key`;
+const PLAIN_WORDS = String.raw`secret|passw(?:or)?d|passphrase|storepass|(?:access|account|api|private|encryption|license)[._-]?key`;
+/** These also stand in ordinary messages, as in `Unexpected token: x`. */
+const WORDS = `${PLAIN_WORDS}|token|credentials?|authorization`;
 
 /** Names of properties. The short words must stand alone: `sas` is a signature, `sasl` a protocol. */
-const SECRET_NAME = String.raw`(?i)${WORDS}|(?:^|[._-])(?:pwd|pass|sas)(?:$|[._-])|[._-]key$|keyfile`;
+const SECRET_NAME = String.raw`(?i)${WORDS}|(?:^|[._-])(?:pass|sas)(?:$|[._-])|pwd(?:$|[._-])|[._-]key$|keyfile|auth\.user\.info|(?-i:[a-z]Pass$)`;
 
 // The patterns below run on JSON text. None takes half an escape or a closing quotation mark, so it stays JSON.
 const QUOTE = String.raw`(?:'|\\")`;
 const QUOTED = String.raw`'(?:[^'"\\]|\\.)*'|\\"(?:[^"\\]|\\[^"])*\\"`;
-/** Ends at a line break, also one that the profiler has spelt with a backslash. */
-const BARE = String.raw`(?:[^\s;&"\\]|\\[u/]|\\\\[^nrt"\\])+`;
-const NAME = String.raw`(?:(?:${WORDS})(?:[._-]?(?:key|id))?|account\.key\.[\w.-]+|\bpwd|\bsig|signature)`;
+/** Ends at a line break, also one that the profiler has spelt with a backslash. A mask is taken alone, so it stays as it is. */
+const BARE = String.raw`(?:\*{9}\(redacted\)|(?:[^\s;&"\\]|\\[u/]|\\\\[^nrt"\\])+)`;
+const NAME = String.raw`(?:(?:${WORDS})(?:[._-]?(?:key|id))?|account\.key\.[\w.-]+|pwd|(?:\b|_)pass|\bsig|signature)`;
 
 /** Text that leads to a secret, and the secret. */
 const IN_TEXT = [
-  [String.raw`${NAME}${QUOTE}?(?:=| -> )`, `${QUOTED}|${BARE}`],
-  [String.raw`${NAME}${QUOTE}?(?: ?[=:] ?| )`, QUOTED],
-  [String.raw`--[\w-]*${NAME} |\bBearer `, BARE],
+  [String.raw`${NAME}${QUOTE}?(?:=| -> )`, `${QUOTED}|(?:Basic |Bearer )?${BARE}`],
+  [String.raw`${NAME}${QUOTE}?(?: ?[=:] ?| )|IDENTIFIED BY `, QUOTED],
+  [String.raw`--[\w-]*${NAME} |\bBearer |Authorization: ?Basic |(?:${PLAIN_WORDS})(?:[._-]?key)?(?:: | = )`, BARE],
 ];
-const IN_URL = String.raw`(://[^\s/:@"\\]*:|jdbc:oracle:\w+:\w+/)[^\s/"\\]+@`;
+/** A password, a token in place of a user, or an S3 key, which may hold slashes. */
+const IN_URL = [
+  String.raw`(s3[an]?://\w+:)[^\s@"\\]+@`,
+  String.raw`(://[^\s/:@"\\]*:|jdbc:oracle:\w+:\w+/)[^\s/"\\]+@`,
+  String.raw`(https?://)[\w.-]+@`,
+].join('|');
 
 /** SQL for JSON with the secrets in its strings masked: `password=…`, `token '…'`, `user:…@host` and the like. */
 export function maskedJson(json: string): string {
   const pattern = `(?i)${IN_TEXT.map(([lead, secret]) => `(${lead})(?:${secret})`).join('|')}`;
   const named = `regexp_replace(${json}::VARCHAR, ${literal(pattern)}, '\\1\\2\\3${MASK}', 'g')`;
-  return `regexp_replace(${named}, ${literal(IN_URL)}, '\\1${MASK}@', 'g')`;
+  return `regexp_replace(${named}, ${literal(IN_URL)}, '\\1\\2\\3${MASK}@', 'g')`;
 }
 
 export function maskedText(text: string): string {

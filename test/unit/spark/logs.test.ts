@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { compress } from 'snappyjs';
 import { expect, test } from 'vitest';
 import { unpackBlocks } from '../../../src/traces/spark/log/blocks';
 import { realDataTest, shared } from '../../support/files';
-import { openSession } from '../../support/session';
+import { openSession, parseCsv } from '../../support/session';
 import { event, logText, taskEvents } from '../../support/sparkLog.mjs';
 
 const T = Date.parse('2024-03-01T00:00:00Z');
@@ -275,8 +275,16 @@ test('no secret reaches a table, a scratch file or an export, and an export load
     'spark.rapids.api.token': 'hunter2d',
     'spark.driver.extraJavaOptions': '-Xmx1g -Djavax.net.ssl.keyStorePassword=a;hunter2e',
     'spark.store.url': 'postgresql://ann:hunter2f@db/orders',
+    'spark.app.dbPass': 'hunter2m',
+    'spark.app.dbpwd': 'hunter2n',
+    'spark.registry.basic.auth.user.info': 'ann:hunter2o',
+    'spark.executor.extraJavaOptions': '-Ddb.pass=hunter2p',
+    'spark.files': 's3a://AKIA1:ab/hunter2q@bucket/file',
+    'spark.repository': 'https://hunter2r@git.example/x',
   };
   const plain = {
+    'spark.shuffle.sort.bypassMergeThreshold': '200',
+    'spark.warehouse': 'abfss://container@store.example/x',
     'spark.plugins': 'com.nvidia.spark.SQLPlugin',
     'spark.mounts': '/etc/passwd:/etc/passwd',
     'spark.tokens.enabled': 'true',
@@ -303,7 +311,14 @@ test('no secret reaches a table, a scratch file or an export, and an export load
         Reason: 'ExceptionFailure',
         'Full Stack Trace': 'No route to https://s/?sig=hunter2l\n\tat Main',
       }),
+      ...[
+        'password: hunter2s',
+        'DB_PWD=hunter2t, secret = hunter2u',
+        'Map(Authorization -> Bearer hunter2v), Authorization: Basic hunter2w',
+        "CREATE USER ann IDENTIFIED BY 'hunter2x'",
+      ].flatMap((text, index) => task(index + 1, 0, 'n1', 0, 10, { Reason: 'TaskKilled', 'Kill Reason': text })),
     ]),
+    driver: '! <token=hunter2y> cannot run on GPU because password=hunter2z\n',
   });
   await step({ export: { format: 'spark-profile', to: 'out' } });
   const tables = await rows(
@@ -334,6 +349,25 @@ test('no secret reaches a table, a scratch file or an export, and an export load
   expect(await contents()).toEqual(before);
 });
 
+test.each([';', '\t'])("a profiler's files load after a spreadsheet has saved them with %j", async (delimiter) => {
+  const { step, folder } = await load({ log: logText(small('app-1', { 'spark.list': 'a,b' })) });
+  await step({ export: { format: 'spark-profile', to: 'out' } });
+  const saved = (file) => {
+    const rows = parseCsv(readFileSync(file, 'utf8'));
+    const lines = [Object.keys(rows[0]), ...rows.map((row) => Object.values(row))];
+    return lines
+      .map(
+        (cells) => `${cells.map((cell) => String(cell ?? '').replace(/^(\d+)\.(\d)$/, '$1,$2')).join(delimiter)}\r\n`,
+      )
+      .join('');
+  };
+  const files = filesBelow(join(folder, 'out')).filter((file) => file.endsWith('.csv'));
+  const { rows } = await load(Object.fromEntries(files.map((file) => [relative(folder, file), saved(file)])), ['out']);
+  expect(await rows('SELECT duration_avg FROM stage_level_aggregated_task_metrics')).toEqual([{ duration_avg: 1000 }]);
+  expect(await rows('SELECT appIndex_1 FROM spark_properties')).toEqual([{ appIndex_1: 'a,b' }]);
+  expect(await rows('SELECT AppID FROM profiling_status')).toEqual([{ AppID: 'app-1' }]);
+});
+
 test("a profiler's folder of several applications is split by appIndex, masked and checked", async () => {
   const files = {
     'p/application_information.csv': `appIndex,appName,appId,sparkUser,startTime,endTime,duration,durationStr,sparkVersion,pluginEnabled
@@ -346,6 +380,11 @@ test("a profiler's folder of several applications is split by appIndex, masked a
   ]);
   const failing = (text) => expect(load({ ...files, 'p/removed_blockmanagers.csv': text }, ['p'])).rejects;
   await failing('appIndex,executorId,time\n1,"1",1.7E+12\n').toThrow(/has in time "1.7E\+12"/);
-  await failing('appIndex;executorId;time\n').toThrow(/lacks the column executorId/);
+  await failing('appIndex|executorId|time\n').toThrow(/lacks the column executorId/);
+  for (const text of [
+    'appIndex,executorId,time\n1,"1",token=hunter2\n',
+    'appIndex,executorId,time,more\n1,token=hunter2\n',
+  ])
+    await failing(text).toThrow(/^(?!.*hunter2).*removed_blockmanagers/s);
   await failing('appIndex,executorId,time\n3,"1",5\n').toThrow(/lists no application 3/);
 });

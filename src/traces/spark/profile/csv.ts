@@ -20,9 +20,13 @@ export async function byHeader(files: string[]): Promise<Csv[]> {
     groups.set(line, [...(groups.get(line) ?? []), file]);
   }
   return [...groups].map(([line, files]) => {
-    const header = line.split(',').map((name, index) => name.trim().replace(/^"(.*)"$/, '$1') || `column${index + 1}`);
+    // A spreadsheet may have saved the file again. No column's name holds any of these.
+    const delimiter = /[,;\t]/.exec(line)?.[0] ?? ',';
+    const header = line
+      .split(delimiter)
+      .map((name, index) => name.trim().replace(/^"(.*)"$/, '$1') || `column${index + 1}`);
     // In the first release's status file nothing is quoted, and the last field may hold commas.
-    const loose = header.includes('AppID') && header.at(-1) === 'Description';
+    const loose = delimiter === ',' && header.includes('AppID') && header.at(-1) === 'Description';
     const read = (
       columns: string[],
       dialect: string,
@@ -32,7 +36,7 @@ export async function byHeader(files: string[]): Promise<Csv[]> {
     const fields = `regexp_extract(line, '^(.*?),(SUCCESS|FAILURE|SKIPPED|UNKNOWN),([^,]*),(.*)$', ['Event Log', 'Status', 'AppID', 'Description'])`;
     const from = loose
       ? `(SELECT unnest(${fields}), hpcnb_file FROM ${read(['line'], "delim = chr(1), quote = ''")} WHERE line <> '')`
-      : read(header, `delim = ',', quote = '"', escape = '"'`);
+      : read(header, `delim = ${literal(delimiter)}, quote = '"', escape = '"'`);
     return { files, header, rows: `SELECT *, ${folderOf('hpcnb_file')} AS hpcnb_folder FROM ${from}` };
   });
 }
@@ -52,18 +56,21 @@ export function refuseMissing({ files, header }: Csv, wanted: string[]): void {
   const missing = wanted.filter((name) => !header.includes(name));
   if (missing.length === 0) return;
   throw new Error(
-    `${files[0]} lacks the column ${missing[0]}. Its first line must name the columns, with commas between them, as the profiler writes it.`,
+    `${files[0]} lacks the column ${missing[0]}. Its first line must name the columns as the profiler writes it.`,
   );
 }
 
 const present = (name: string): string => `nullif(nullif(trim(${identifier(name)}), ''), 'null')`;
 
+/** The profiler writes at most two decimals, so a comma before three digits is no decimal comma, and is refused. */
+const withPoint = (value: string): string => String.raw`regexp_replace(${value}, '^(-?\d+),(\d\d?)$', '\1.\2')`;
+
 export function cell(name: string, type: string): string {
   if (type === 'VARCHAR') return maskedText(name === 'Potential Problems' ? present(name) : identifier(name));
-  const value = present(name);
+  const value = type === 'DOUBLE' ? withPoint(present(name)) : present(name);
   const fits = type === 'BIGINT' ? `regexp_full_match(${value}, '-?\\d+')` : 'true';
   return `CASE WHEN ${value} IS NOT NULL THEN coalesce(CASE WHEN ${fits} THEN try_cast(${value} AS ${type}) END,
-    error(hpcnb_file || ${literal(` has in ${name} "`)} || ${value} || '", which is no ${type}.')) END`;
+    error(hpcnb_file || ${literal(` has in ${name} "`)} || ${maskedText(value)} || '", which is no ${type}.')) END`;
 }
 
 /** Columns that later releases added, as numbers or truth values where all their values are such. */

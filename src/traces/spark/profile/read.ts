@@ -43,7 +43,8 @@ export async function readProfiles(db: Runner, files: string[], after: number): 
   const queries = await recommendations(files.filter((file) => basename(file) === PROFILE_LOG));
   for (const [table, own] of byTable) {
     const selects: string[] = [];
-    for (const csv of await byHeader(own)) selects.push(await selectFrom(db, table, csv));
+    for (const csv of await byHeader(own))
+      selects.push(await selectFrom(db, table, csv).catch(blaming(`${table}.csv`)));
     queries[table] = selects.join('\nUNION ALL BY NAME\n');
   }
   const tables: Record<string, string> = {};
