@@ -1,3 +1,4 @@
+import { tablesExported } from '../notebook/formatExports';
 import { UsageError, type Invocation } from './invocation';
 import { loadPaths, settingsOf, tell, withSession } from './shell';
 
@@ -9,7 +10,7 @@ export async function main(invocation: Invocation): Promise<void> {
   const settings = settingsOf(invocation, ['load', 'join']);
   await withSession(invocation, { folder: process.cwd() }, (session, task) =>
     session.connection.use(task, async (db) => {
-      await loadPaths(session, db, paths, settings);
+      await loadPaths(session, db, paths, settings, await tablesExported(format));
       for (const note of await session.workspace.exportAs(db, format, out)) tell(note);
     }),
   );

@@ -1,5 +1,6 @@
 import { writeCsv } from '../engine/csv';
 import { PlacedError } from '../engine/errors';
+import { tablesRead } from '../engine/reads';
 import { eachStatement } from '../notebook/sql/run';
 import { UsageError, type Invocation } from './invocation';
 import { loadPaths, placed, print, settingsOf, withSession } from './shell';
@@ -11,7 +12,7 @@ export async function main(invocation: Invocation): Promise<void> {
   const folder = process.cwd();
   await withSession(invocation, { folder }, (session, task) =>
     session.connection.use(task, async (db) => {
-      if (paths.length > 0) await loadPaths(session, db, paths, settings, text);
+      if (paths.length > 0) await loadPaths(session, db, paths, settings, await tablesRead(db, text));
       db.announce(undefined);
       await eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql))).catch(
         (error: unknown) => {

@@ -64,7 +64,7 @@ export async function loadPaths(
   db: Runner,
   paths: string[],
   settings: Settings,
-  onlyFor?: string,
+  onlyFor?: string[],
 ): Promise<void> {
   const options = { ...loadOptions(paths, settings.load), onlyFor };
   const trace = await session.workspace.load(db, options, joinOptions(null, settings.join));

@@ -15,6 +15,11 @@ export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {
   'spark-profile': async () => (await import('../traces/spark/profile/write')).writeProfile,
 };
 
+/** All the tables that a format's writer reads, if it needs no others. */
+export async function tablesExported(format: string): Promise<string[] | undefined> {
+  return format === 'spark-profile' ? (await import('../traces/spark/tables/layout')).ALL_TABLES : undefined;
+}
+
 /** Writes a folder that appears whole or not at all, and replaces nothing but an earlier export. */
 export async function exportFormat(db: Runner, trace: Trace, format: string, path: string): Promise<string[]> {
   const loadWriter = Object.hasOwn(FORMAT_WRITERS, format) && FORMAT_WRITERS[format];

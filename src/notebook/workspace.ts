@@ -25,9 +25,12 @@ interface Loaded {
   origin: string;
 }
 
+/** A command that reads only a format's own tables gets no join. */
+type MaybeJoined = Omit<Loaded, 'join'> & { join: Join | undefined };
+
 /** The trace that a session has loaded, and what steps and commands do with it. */
 export class Workspace {
-  private loaded: Loaded | undefined;
+  private loaded: MaybeJoined | undefined;
 
   constructor(
     /** Where relative paths start. */
@@ -60,7 +63,7 @@ export class Workspace {
       if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
         trace.notes.unshift(...(await clockWarnings(db, trace.watts)));
       const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
-      return { trace, origin, join: await createJoin(db, joinOptions, trace) };
+      return { trace, origin, join: trace.modelled ? await createJoin(db, joinOptions, trace) : undefined };
     });
     const heldWatts = heldSamples(trace.watts ?? 'NULL::DOUBLE');
     db.database.onDemand.replace([
@@ -113,7 +116,7 @@ export class Workspace {
   /** Writes the trace in another tool's format, and gives notes. */
   async exportAs(db: Runner, format: string, to: string): Promise<string[]> {
     const { exportFormat } = await import('./formatExports');
-    return exportFormat(db, this.require('export').trace, format, this.destination(to));
+    return exportFormat(db, this.trace ?? this.require('export').trace, format, this.destination(to));
   }
 
   private destination(to: string): string {
@@ -128,8 +131,8 @@ export class Workspace {
   }
 
   require(step: string): Loaded {
-    if (!this.loaded) throw new Error(`There is nothing to ${step} yet. Run a load step first.`);
-    return this.loaded;
+    if (!this.loaded?.join) throw new Error(`There is nothing to ${step} yet. Run a load step first.`);
+    return { ...this.loaded, join: this.loaded.join };
   }
 
   async unload(db: Runner): Promise<void> {
@@ -139,7 +142,7 @@ export class Workspace {
     await dropModel(db);
   }
 
-  private async replace(db: Runner, make: () => Promise<Loaded>): Promise<Loaded> {
+  private async replace(db: Runner, make: () => Promise<MaybeJoined>): Promise<MaybeJoined> {
     const { place } = await db.row<{ place: string }>(`SELECT current_database() || '.' || current_schema() AS place`);
     if (place !== 'memory.main')
       throw new Error(
@@ -156,7 +159,7 @@ export class Workspace {
           { cause: error },
         );
       });
-    deferred.replace(this.loaded.join.deferred);
+    deferred.replace(this.loaded.join?.deferred ?? {});
     return this.loaded;
   }
 }

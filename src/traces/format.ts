@@ -163,8 +163,10 @@ export interface LoadContext {
   folder: string;
   /** The entries of folders that no format took. */
   left?: string[];
-  /** All the SQL that will be run, where that is known. What it cannot read need not be parsed. */
-  onlyFor?: string | undefined;
+  /** All the tables that a new session will ever read, where that is known. What they lack need not be parsed. */
+  onlyFor?: string[] | undefined;
+  /** Whether no other format has inputs. */
+  alone?: boolean;
   /** A new name, in the schema `hpcnb`, for a table or view. */
   relation(): string;
   /** Opens an input that is a plain table. Parquet stays on disk; text is read once, as text. */
@@ -185,6 +187,8 @@ export interface Mapping {
   bindLater?: boolean;
   /** What the views read, where that is made only when a statement needs it. */
   onDemand?: OnDemandTable[];
+  /** Set by a format that is `alone` and has every table of `onlyFor`. The common model is then not made. */
+  withoutModel?: boolean;
   /** Tables that only the model needed. They are counted and dropped. */
   spent?: string[];
   notes?: string[];

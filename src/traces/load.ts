@@ -43,6 +43,8 @@ export interface Trace {
   /** Entries of folders that were not read. */
   left: string[];
   notes: string[];
+  /** False if `onlyFor` named only a format's own tables, so that there is nothing to join. */
+  modelled: boolean;
   /** Which of `jobs` and `samples` some input holds. */
   sides: string[];
   /** A sentence on how the sides' times compare. */
@@ -70,6 +72,24 @@ export interface Trace {
   joinedLayout: JoinedLayout | undefined;
 }
 
+const NO_MODEL: Omit<Trace, 'inputs' | 'left' | 'notes' | 'onDemand'> = {
+  modelled: false,
+  sides: [],
+  clock: '',
+  calendar: true,
+  schemas: [],
+  watts: undefined,
+  roleColumns: [],
+  unchecked: false,
+  mayRepeat: false,
+  ownTimes: [],
+  sampleBatches: [],
+  stacking: undefined,
+  sampleSchema: [],
+  sampleFiles: undefined,
+  joinedLayout: undefined,
+};
+
 /** The views that `load` made, which the next one replaces. */
 export const MARK = 'Made by the load step';
 
@@ -94,7 +114,7 @@ async function buildModel(
   left: string[],
   request: LoadRequest,
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
-  await dropModel(db);
+  if (!request.onlyFor) await dropModel(db);
   await db.run('CREATE SCHEMA hpcnb');
   const mappings = await mapInputs(db, inputs, request.folder, request.credentials, { left, onlyFor: request.onlyFor });
   const publish = (name: string, query: string, bindLater = false): Promise<void> =>
@@ -103,6 +123,8 @@ async function buildModel(
     );
   for (const { views = {}, bindLater } of mappings.values())
     for (const [name, query] of Object.entries(views)) await publish(publicName(name), query, bindLater);
+  const [first] = mappings.values();
+  if (first?.withoutModel) return { ...NO_MODEL, notes: first.notes ?? [], onDemand: first.onDemand ?? [] };
 
   const sources = [...mappings.values()].flatMap(({ sources }) => sources);
   const holding = <Side extends Source['holds']>(side: Side): Extract<Source, { holds: Side }>[] =>
@@ -137,6 +159,7 @@ async function buildModel(
   const [format, ...otherFormats] = mappings.keys();
   const sides = (['jobs', 'samples'] as const).filter((side) => holding(side).length > 0);
   return {
+    modelled: true,
     notes,
     sides,
     clock,
@@ -186,7 +209,10 @@ export async function mapInputs(
     };
     const own = inputs.filter((each) => each.format === format).map(({ input }) => input);
     const earlier = [...mappings.values()].flatMap(({ sources }) => sources);
-    mappings.set(format, await format.load(db, own, { ...more, folder, relation, open, earlier, credentials }));
+    mappings.set(
+      format,
+      await format.load(db, own, { ...more, alone: used.length === 1, folder, relation, open, earlier, credentials }),
+    );
   }
   return mappings;
 }

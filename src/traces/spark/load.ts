@@ -6,11 +6,12 @@ import type { Input, LoadContext, Mapping, Table } from '../format';
 import { BYSTANDER, type SparkInput } from './claim';
 import { UNSUPPORTED, unsupportedOperators } from './driverLog';
 import { readLogs, type Outcome } from './log/applications';
-import { createEntities, logQueries, mayReadAccumulators, workTables } from './log/views';
+import { needsOf, type Needs } from './log/needs';
+import { createEntities, createTaskViews, logQueries, workTables } from './log/views';
 import { logSources, profileJobs } from './model';
 import { readProfiles } from './profile/read';
 import { PROPERTY_TABLES } from './tables/application';
-import { COLUMNS, MATCHING_TABLES, ordered, shaped, valuesOf } from './tables/layout';
+import { COLUMNS, ordered, shaped, valuesOf } from './tables/layout';
 
 const MOST_NOTES = 10;
 
@@ -25,7 +26,8 @@ const NOTHING: Share = { sources: [], tables: [], queries: {}, applications: 0 }
 
 export async function loadSpark(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping> {
   const of = (kind: SparkInput['kind']): Input[] => inputs.filter((input) => (input as SparkInput).kind === kind);
-  const logs = await fromEventLogs(db, of('event log'), context, inputs.length);
+  const needs = needsOf(context);
+  const logs = await fromEventLogs(db, of('event log'), needs, context.left ?? [], inputs.length);
   const shares = [
     logs,
     await fromProfiles(db, of('profile'), logs.applications),
@@ -34,7 +36,7 @@ export async function loadSpark(db: Runner, inputs: Input[], context: LoadContex
   const applications = shares.reduce((total, share) => total + share.applications, 0);
 
   const views: Record<string, string> = {};
-  for (const table of [...COLUMNS.keys(), ...MATCHING_TABLES]) {
+  for (const table of needs.tables) {
     const rows = shares
       .flatMap(({ queries }) => (queries[table] ? `(${queries[table]})` : []))
       .join(' UNION ALL BY NAME ');
@@ -44,6 +46,7 @@ export async function loadSpark(db: Runner, inputs: Input[], context: LoadContex
   return {
     views,
     bindLater: true,
+    withoutModel: !needs.model,
     sources: shares.flatMap(({ sources }) => sources),
     tables: shares.flatMap(({ tables }) => tables),
     notes: shares.flatMap(({ notes = [] }) => notes),
@@ -64,10 +67,15 @@ function tableOf(input: Input, query: string, like = 'job_information'): Table {
   return { input, relation: `(${query})`, types: new Map(COLUMNS.get(like)?.map(({ name, type }) => [name, type])) };
 }
 
-async function fromEventLogs(db: Runner, inputs: Input[], context: LoadContext, allInputs: number): Promise<Share> {
+async function fromEventLogs(
+  db: Runner,
+  inputs: Input[],
+  needs: Needs,
+  left: string[],
+  allInputs: number,
+): Promise<Share> {
   if (inputs.length === 0) return NOTHING;
-  const withAccumulators = mayReadAccumulators(context.onlyFor);
-  const outcomes = await readLogs(db, inputs, withAccumulators);
+  const outcomes = await readLogs(db, inputs, needs.depth);
   const troubles = outcomes.flatMap(({ input, status, problem }) =>
     problem
       ? `${input.path}${{ SUCCESS: '', FAILURE: ' was not loaded', SKIPPED: ' was skipped' }[status]}: ${problem}`
@@ -76,7 +84,7 @@ async function fromEventLogs(db: Runner, inputs: Input[], context: LoadContext, 
   const notes = troubles.slice(0, MOST_NOTES);
   if (troubles.length > MOST_NOTES)
     notes.push(`profiling_status lists ${troubles.length - MOST_NOTES} more such logs.`);
-  const queries = { profiling_status: status([...outcomes, ...strays(inputs, context.left ?? [])]) };
+  const queries = { profiling_status: status([...outcomes, ...strays(inputs, left)]) };
 
   const read = outcomes.flatMap(({ input, appIndex, appId = '' }) =>
     appIndex ? { input, appIndex, appId, path: input.path } : [],
@@ -88,14 +96,15 @@ async function fromEventLogs(db: Runner, inputs: Input[], context: LoadContext, 
     table: tableOf(input, `FROM hpcnb.spark_jobs WHERE appIndex = ${appIndex}`),
   }));
   const whole = read.length === 1 ? read[0].input : { ...read[0].input, path: `${read[0].path} and the other logs` };
-  await createEntities(db);
+  if (needs.depth !== 'sums') await createTaskViews(db);
+  if (needs.model) await createEntities(db);
   return {
     queries: { ...logQueries(read), ...queries },
-    sources: await logSources(db, tableOf(whole, 'FROM hpcnb.spark_jobs')),
+    sources: needs.model ? await logSources(db, tableOf(whole, 'FROM hpcnb.spark_jobs')) : [],
     tables,
     notes,
     applications: read.length,
-    onDemand: workTables(read, withAccumulators),
+    onDemand: workTables(read, needs.model),
   };
 }
 

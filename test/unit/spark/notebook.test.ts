@@ -1,8 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { readLive } from '../../../src/notebook/assist/live';
+import { joinOptions } from '../../../src/notebook/steps/options';
+import { needsOf } from '../../../src/traces/spark/log/needs';
+import { ALL_TABLES } from '../../../src/traces/spark/tables/layout';
 import { itemsOf, layOut } from '../../support/charts';
 import { cli } from '../../support/cli';
 import { root } from '../../support/files';
@@ -46,8 +49,32 @@ test('editing help knows the columns of a table that has not been computed', asy
   expect(await rows("FROM duckdb_tables() WHERE table_name = 'io_metrics'")).toEqual([]);
 });
 
-test('a one-off query gets accumulators if it names a table of them, and otherwise an error', async () => {
-  const query = (sql) => cli(['query', sql, data]);
-  expect((await query('SELECT count(DISTINCT name) AS n FROM stage_level_all_metrics')).stdout).toBe('n\n18\n');
-  expect((await query('FROM hpcnb.spark_stage_updates')).stderr).toMatch(/accumulators were not read/);
+test(
+  'a one-off query, for which less of a log is parsed, gives what a notebook does',
+  { timeout: 60_000 },
+  async () => {
+    const logs = readdirSync(data).flatMap((name) => (name === 'power.json' ? [] : join(data, name)));
+    const whole = await openSession();
+    await whole.step({ load: logs });
+    const digests = (names) =>
+      names
+        .map((name) => `SELECT '${name}' AS name, sum(hash(t))::VARCHAR AS digest FROM ${name} t`)
+        .join(' UNION ALL ');
+    const expectSame = async (names) => {
+      const session = await openSession();
+      const { workspace, connection } = session.session;
+      const options = { paths: logs.map((path) => ({ path })), onlyFor: names };
+      await connection.use({}, (db) => workspace.load(db, options, joinOptions(null, {})));
+      expect(await session.rows(digests(names))).toEqual(await whole.rows(digests(names)));
+    };
+    const accumulated = ALL_TABLES.filter((name) => needsOf({ onlyFor: [name] }).depth === 'accumulators');
+    await expectSame(ALL_TABLES.filter((name) => needsOf({ onlyFor: [name], alone: true }).depth === 'sums'));
+    await expectSame(ALL_TABLES.filter((name) => !accumulated.includes(name)));
+    await expectSame(['jobs', 'io_metrics']);
+  },
+);
+
+test('a one-off query finds accumulators by a name that is put together', async () => {
+  const sql = "SELECT count(DISTINCT name) AS n FROM query_table /**/ ('stage_level_' || 'all' || '_metrics')";
+  expect((await cli(['query', sql, data])).stdout).toBe('n\n18\n');
 });

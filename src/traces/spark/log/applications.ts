@@ -6,6 +6,7 @@ import { storeFolder } from '../../../engine/stored';
 import type { Input } from '../../format';
 import { detail, lastOf } from '../sql';
 import { gapsIn } from './files';
+import type { Depth } from './needs';
 import { firstBrokenLine, parsePart, type Part } from './parse';
 
 /** What became of one log. */
@@ -39,7 +40,7 @@ const PART_SIZE = 2 ** 32;
  * Parses each log once. Makes `hpcnb.spark_parsed`, a view of all events, and `hpcnb.spark_events`, a table of
  * those that are not tasks. Applications are numbered by their start.
  */
-export async function readLogs(db: Runner, inputs: Input[], withAccumulators: boolean): Promise<Outcome[]> {
+export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promise<Outcome[]> {
   const folder = await storeFolder(db);
   const outcomes = inputs.map((input): Outcome => ({ input, status: 'SUCCESS' }));
   const reject = (log: number, status: Outcome['status'], problem: string): void =>
@@ -54,7 +55,7 @@ export async function readLogs(db: Runner, inputs: Input[], withAccumulators: bo
     for (let part; !db.task.signal.aborted && (part = waiting.shift());) {
       db.announce(`Reading ${part.file}`, all.length > 1 ? 1 - (waiting.length + 1) / all.length : undefined);
       const { log, file } = part;
-      await parsePart(db, part, withAccumulators).catch((error: Error) =>
+      await parsePart(db, part, depth).catch((error: Error) =>
         reject(log, 'FAILURE', `${basename(file)} cannot be read: ${error.message.replace(/\.$/, '')}.`),
       );
     }

@@ -1,5 +1,6 @@
 import { fileList, identifier, literal, selectList, textList } from '../../../engine/sql';
 import { maskedJson, maskedProperty } from '../secrets';
+import type { Depth } from './needs';
 
 /** The profiler's name for each metric of a task, and its place in `Task Metrics`. */
 export const TASK_METRICS: Record<string, [key: string] | [group: string, key: string]> = {
@@ -43,6 +44,8 @@ const TASK_INFO = {
 
 const ACCUMULABLES = 'Accumulables STRUCT(ID BIGINT, Name VARCHAR, "Update" VARCHAR)[]';
 
+const SUCCESS = `'{"Reason":"Success"}'`;
+
 const SQL_EVENT = 'org.apache.spark.sql.execution.ui.SparkListener';
 const DATABRICKS_START = 'DBCEventLoggingListenerMetadata';
 
@@ -68,6 +71,12 @@ const KEPT: Record<string, string[]> = {
   SQLAdaptiveExecutionUpdate: ['executionId'],
   DriverAccumUpdates: ['executionId', 'accumUpdates'],
 };
+
+/** All that the aggregates and the status of a log read of those. */
+const KEPT_FOR_SUMS = [
+  ...['App ID', 'App Attempt ID', 'Timestamp', 'Spark Properties', 'executionId', 'description', 'time'],
+  ...['Job ID', 'Submission Time', 'Completion Time', 'Stage IDs', 'Properties', 'Stage Info'],
+];
 
 /** Objects of which only a part is wanted. */
 const NARROWED: Record<string, Record<string, unknown>> = {
@@ -118,10 +127,15 @@ export function readOptions({ file, compression }: Readable, longestLine: number
  * Tasks, which are nearly all of a log, get typed columns; other events keep a little JSON in `detail`.
  * A line that is no event gives a row of the kind `Broken`.
  */
-export function eventsQuery(options: string, withAccumulators: boolean): string {
-  const info = Object.values(TASK_INFO).map(([key, type]) => `${identifier(key)} ${type}`);
+export function eventsQuery(options: string, depth: Depth): string {
+  const [whole, withAccumulators] = [depth !== 'sums', depth === 'accumulators'];
+  const kept = Object.entries(KEPT).map(
+    ([kind, keys]) => [kind, keys.filter((key) => whole || KEPT_FOR_SUMS.includes(key))] as const,
+  );
+  const taskInfo = Object.entries(TASK_INFO).filter(([name]) => whole || name.endsWith('Time'));
+  const info = taskInfo.map(([, [key, type]]) => `${identifier(key)} ${type}`);
   const columns = {
-    ...Object.fromEntries(Object.values(KEPT).flatMap((keys) => keys.map((key) => [key, 'JSON']))),
+    ...Object.fromEntries(kept.flatMap(([, keys]) => keys.map((key) => [key, 'JSON']))),
     Event: 'VARCHAR',
     'Stage ID': 'INTEGER',
     'Stage Attempt ID': 'INTEGER',
@@ -132,21 +146,22 @@ export function eventsQuery(options: string, withAccumulators: boolean): string 
     sparkPlanInfo: 'JSON',
   };
   const eventOf = (kind: string): string => literal((/^(SQL|Driver)/.test(kind) ? SQL_EVENT : 'SparkListener') + kind);
-  const details = Object.entries(KEPT).map(
+  const details = kept.map(
     ([kind, keys]) => `WHEN '${kind}' THEN json_object(${keys.map((key) => `'${key}', ${keptValue(key)}`).join(', ')})`,
   );
+  const reason = whole ? '"Task End Reason"' : `${SUCCESS}::JSON`;
   const select = [
     'kind',
     '"Stage ID" AS stageId',
     'coalesce("Stage Attempt ID", 0) AS stageAttemptId',
-    ...Object.entries(TASK_INFO).map(([name, [key]]) => `"Task Info".${identifier(key)} AS ${name}`),
+    ...taskInfo.map(([name, [key]]) => `"Task Info".${identifier(key)} AS ${name}`),
     ...Object.entries(TASK_METRICS).map(
       ([name, path]) => `"Task Metrics".${path.map(identifier).join('.')} AS ${name}`,
     ),
     ...(withAccumulators ? ['"Task Info".Accumulables AS accumulables'] : []),
-    `CASE WHEN "Task End Reason"::VARCHAR = '{"Reason":"Success"}' THEN NULL
-    ELSE ${maskedJson(`CASE kind WHEN 'TaskEnd' THEN "Task End Reason"\n    ${details.join('\n    ')} END`)} END AS detail`,
-    `${maskedJson('sparkPlanInfo')} AS plan`,
+    `CASE WHEN kind = 'TaskEnd' AND ${reason}::VARCHAR = ${SUCCESS} THEN NULL
+    ELSE ${maskedJson(`CASE kind WHEN 'TaskEnd' THEN ${reason}\n    ${details.join('\n    ')} END`)} END AS detail`,
+    ...(whole ? [`${maskedJson('sparkPlanInfo')} AS plan`] : []),
   ];
   return `SELECT ${selectList(select)}
 FROM (

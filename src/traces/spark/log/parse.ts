@@ -6,11 +6,15 @@ import type { Runner } from '../../../engine/runner';
 import { literal } from '../../../engine/sql';
 import { eventsQuery, readOptions, type Readable } from './events';
 import { codecOf } from './files';
+import type { Depth } from './needs';
 
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 /** DuckDB's buffers are twice the longest line that it expects, so long ones are allowed for only once one is met. */
 const LINE_LIMITS = [2 ** 24, 2 ** 28];
+
+/** Without texts and lists the file is small, and packing it costs more than it saves. */
+const NUMBERS_ONLY = 'ROW_GROUP_SIZE 16384, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0';
 
 /** One file of a log. */
 export interface Part {
@@ -22,10 +26,10 @@ export interface Part {
 }
 
 /** Parses a part into Parquet, on a connection of its own: a damaged file must not abort the load's transaction. */
-export function parsePart(db: Runner, part: Part, withAccumulators: boolean): Promise<void> {
+export function parsePart(db: Runner, part: Part, depth: Depth): Promise<void> {
   return reading(db, part, (aside, options) =>
-    aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options, withAccumulators)}))
-      TO ${literal(part.parquet)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`),
+    aside.run(`COPY (SELECT ${part.log} AS log, * FROM (${eventsQuery(options, depth)}))
+      TO ${literal(part.parquet)} (FORMAT parquet, ${depth === 'sums' ? NUMBERS_ONLY : 'ROW_GROUP_SIZE 8192'})`),
   );
 }
 

@@ -29,47 +29,36 @@ const TABLES = {
 FROM hpcnb.spark_executor_lives JOIN hpcnb.spark_apps USING (appIndex)`,
 };
 
-/** The tables that read the tasks' accumulators, and ways to name a table that cannot be told from the text. */
-const READS_ACCUMULATORS =
-  /sql_plan_metrics|all_metrics|sql_to_stage|data_source|recommend|matching_stage|query(_table)?\s*\(/i;
+const MODEL_ENTITIES = { spark_apps: APPS, ...ENTITIES };
 
-/** Accumulators are over half of a log, and of the time that it takes to parse. */
-export const mayReadAccumulators = (sql: string | undefined): boolean =>
-  sql === undefined || READS_ACCUMULATORS.test(sql);
+const create = (db: Runner, queries: Record<string, string>, head: (name: string) => string): Promise<void> =>
+  db.define(
+    Object.entries(queries)
+      .map(([name, query]) => `CREATE ${head(name)} AS\n${query}`)
+      .join(';\n\n'),
+  );
+
+export const createTaskViews = (db: Runner): Promise<void> =>
+  create(db, TASK_VIEWS, (name) => `VIEW hpcnb.${name} WITH (DEFER_BINDING)`);
 
 /** Makes what the common model reads. */
-export async function createEntities(db: Runner): Promise<void> {
-  await db.define(
-    [
-      ...Object.entries(TASK_VIEWS).map(
-        ([name, query]) => `CREATE VIEW hpcnb.${name} WITH (DEFER_BINDING) AS\n${query}`,
-      ),
-      ...Object.entries({ spark_apps: APPS, ...ENTITIES }).map(
-        ([name, query]) => `CREATE TABLE hpcnb.${name} AS\n${query}`,
-      ),
-    ].join(';\n\n'),
-  );
-}
+export const createEntities = (db: Runner): Promise<void> =>
+  create(db, MODEL_ENTITIES, (name) => `TABLE hpcnb.${name}`);
 
 /** Everything else in the schema `hpcnb`. Each is computed once, for the first statement that reads it. */
-export function workTables(applications: Application[], withAccumulators: boolean): OnDemandTable[] {
+export function workTables(applications: Application[], withModel: boolean): OnDemandTable[] {
   const paths = applications.map(({ appIndex, path }) => [appIndex, literal(pathToFileURL(path).href)]);
   const work = {
+    ...(withModel ? {} : MODEL_ENTITIES),
     ...LATER_ENTITIES,
     ...ACCUMULATOR_WORK,
     ...ADVICE_WORK,
+    spark_stage_updates: STAGE_UPDATES,
     spark_attempt_metrics: ATTEMPT_METRICS,
     spark_paths: valuesOf(['appIndex', 'eventLogPath'], paths),
     ...Object.fromEntries(Object.entries(TABLES).map(([name, query]) => [name, shaped(name, query)])),
   };
-  return [
-    ...PLAN_TABLES,
-    ...Object.entries(work).map(([name, query]) => workTable(name, () => query)),
-    workTable('spark_stage_updates', () => {
-      if (withAccumulators) return STAGE_UPDATES;
-      throw new Error('The accumulators were not read, since the SQL names no table of them. Write the name out.');
-    }),
-  ];
+  return [...PLAN_TABLES, ...Object.entries(work).map(([name, query]) => workTable(name, () => query))];
 }
 
 /** A query for each public table. Those of properties have a row for each application. */

@@ -25,7 +25,8 @@ const MERGED = selectList([
 
 export const ATTEMPT_METRICS = `SELECT appIndex, stageId, stageAttemptId,
   ${selectList(MEASURES.map(([name, ofTasks]) => `(${ofTasks})::BIGINT AS ${name}`))}
-FROM hpcnb.spark_task_runs GROUP BY appIndex, stageId, stageAttemptId`;
+FROM (SELECT *, finishTime - launchTime AS duration FROM hpcnb.spark_parsed WHERE kind = 'TaskEnd')
+GROUP BY appIndex, stageId, stageAttemptId`;
 
 export const AGGREGATE_TABLES = {
   // A stage whose own events were dropped keeps its tasks.

@@ -7,6 +7,8 @@ export const COLUMNS = new Map<string, ColumnSchema[]>(schema.tables.map(({ name
 /** They have a column for each application. */
 export const MATCHING_TABLES = ['matching_sql_ids_across_applications', 'matching_stage_ids_across_applications'];
 
+export const ALL_TABLES = [...COLUMNS.keys(), ...MATCHING_TABLES];
+
 const longestFirst = (id: string): string => `appIndex, coalesce(Duration, 0) DESC, ${id}`;
 const BY_TASK = 'appIndex, stageId, stageAttemptId, taskId, attempt';
 
