@@ -1,5 +1,5 @@
 import { createVSIX } from '@vscode/vsce';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist, readJson, root } from './paths.mjs';
 import { npm, run } from './run.mjs';
@@ -49,4 +49,25 @@ function fetchBinding(name) {
   if (integrity !== locked.integrity) throw new Error(`The download of ${name} does not match package-lock.json.`);
   run('tar', ['-xzf', filename, '--strip-components=1'], { cwd });
   rmSync(join(cwd, filename));
+  renameLibrary(cwd);
+}
+
+/**
+ * Gives the DuckDB library in a binding's folder a name of its own. A process loads one library of a name, so two
+ * extensions would otherwise both get the DuckDB of whichever came first. On macOS that would break the signature.
+ */
+export function renameLibrary(folder) {
+  const library = readdirSync(folder).find((name) => /^(libduckdb\.so|duckdb\.dll)$/.test(name));
+  if (!library) return;
+  // Of the same length, so that nothing in the files moves.
+  const renamed = library.replace('duckdb', 'hpcndb');
+  // Linux goes by the name that a library holds, and Windows by that of its file.
+  for (const file of library.endsWith('.so') ? ['duckdb.node', library] : ['duckdb.node']) {
+    const bytes = readFileSync(join(folder, file));
+    const place = bytes.indexOf(`${library}\0`);
+    if (place < 0 || place !== bytes.lastIndexOf(`${library}\0`)) throw new Error(`${file} must name ${library} once.`);
+    bytes.write(renamed, place);
+    writeFileSync(join(folder, file), bytes);
+  }
+  renameSync(join(folder, library), join(folder, renamed));
 }

@@ -1,5 +1,6 @@
 import type { DuckDBVarCharVector } from '@duckdb/node-api';
 import type { Connection } from './connection';
+import { loadDuckDB } from './native';
 
 /** Adds an SQL function from text to text, for every connection of the database. It runs on the JavaScript thread. */
 export async function defineTextFunction(
@@ -7,7 +8,7 @@ export async function defineTextFunction(
   name: string,
   compute: (text: string) => string,
 ): Promise<void> {
-  const { DuckDBScalarFunction, VARCHAR } = await import('@duckdb/node-api');
+  const { DuckDBScalarFunction, VARCHAR } = await loadDuckDB();
   connection.native.registerScalarFunction(
     DuckDBScalarFunction.create({
       name,
