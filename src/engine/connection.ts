@@ -25,10 +25,14 @@ export class Connection {
     this.tasks.add(controller);
 
     let started = false;
-    const turn = this.queue.then(() => {
+    const turn = this.queue.then(async () => {
       controller.signal.throwIfAborted();
       started = true;
-      return work(new Runner(this, { ...task, signal: controller.signal }));
+      try {
+        return await work(new Runner(this, { ...task, signal: controller.signal }));
+      } catch (error) {
+        return this.database.diagnose(error);
+      }
     });
     this.queue = turn.catch(() => undefined);
     return new Promise<T>((resolve, reject) => {

@@ -3,14 +3,20 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Connection } from './connection';
 import { resolveLimits, type Limits, type LimitSettings } from './limits';
+import { loadDuckDB } from './native';
 import { OnDemandTables } from './onDemand';
 import type { Runner, Task } from './runner';
+
+const BROKEN =
+  'DuckDB cannot go on after this error of its own. The next run starts it again, and makes the tables anew.';
 
 /** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
 export class Database {
   readonly onDemand = new OnDemandTables();
   /** Whether new connections read a Parquet footer only once for as long as the file keeps its size and time. */
   reusesFooters = true;
+  /** After an internal error, DuckDB refuses every statement. Only a new database helps. */
+  isBroken = false;
   private readonly connections = new Set<Connection>();
 
   private constructor(
@@ -21,7 +27,7 @@ export class Database {
   ) {}
 
   static async open(settings: LimitSettings = {}): Promise<Database> {
-    const [{ DuckDBInstance }, limits] = await Promise.all([import('@duckdb/node-api'), resolveLimits(settings)]);
+    const [{ DuckDBInstance }, limits] = await Promise.all([loadDuckDB(), resolveLimits(settings)]);
     await mkdir(limits.scratch, { recursive: true });
     const scratch = await mkdtemp(resolve(limits.scratch, 'hpcnb-'));
     const instance = await DuckDBInstance.create(':memory:', {
@@ -59,10 +65,45 @@ export class Database {
     return connection.use(task, work).finally(() => connection.close());
   }
 
+  /** Finds out whether a failure has broken the database, and adds the next step to its message. */
+  async diagnose(error: unknown): Promise<never> {
+    // Not every internal error is fatal, and a fatal one may have been caught by whoever met it.
+    if (error instanceof Error && error.name !== 'AbortError') {
+      this.isBroken ||= await this.refusesStatements();
+      const advice = this.adviceFor(error);
+      if (advice && !error.message.includes(advice)) error.message += `\n${advice}`;
+    }
+    throw error;
+  }
+
   /** Stops whatever runs, then frees memory and scratch files. */
   async close(): Promise<void> {
     await Promise.all([...this.connections].map((connection) => connection.close()));
     this.instance.closeSync();
     await rm(this.scratch, { recursive: true, force: true });
+  }
+
+  private adviceFor({ message }: Error): string | undefined {
+    if (this.isBroken) return BROKEN;
+    const isScratchFull =
+      message.includes('max_temp_directory_size') ||
+      (/No space left|quota exceeded/i.test(message) && message.includes(this.scratch));
+    if (isScratchFull)
+      return 'The scratch folder is full. Name a larger one with the setting hpcnb.scratch, or with --scratch.';
+    if (/^(could not|failed to) (allocate|pin) /im.test(message))
+      return 'The memory limit was reached. Raise it with the setting hpcnb.memory, or with --memory, or use fewer threads.';
+    return undefined;
+  }
+
+  private async refusesStatements(): Promise<boolean> {
+    const probe = await this.instance.connect();
+    try {
+      (await probe.run('SELECT 1')).closeSync();
+      return false;
+    } catch (error) {
+      return (error as Error).message.includes('database has been invalidated');
+    } finally {
+      probe.closeSync();
+    }
   }
 }

@@ -1,7 +1,7 @@
 import type { DuckDBResult } from '@duckdb/node-api';
 import type { Connection } from './connection';
 import type { Database } from './database';
-import { toSqlError } from './errors';
+import { SqlError, toSqlError } from './errors';
 
 export interface Progress {
   message?: string | undefined;
@@ -45,7 +45,7 @@ export class Runner {
   }
 
   async run(sql: string): Promise<void> {
-    await this.execute(sql, async () => (await this.connection.native.run(sql)).closeSync());
+    await this.execute(sql, async () => close(await this.connection.native.run(sql)));
   }
 
   /** Like `run`, for a statement that users can ask to see. */
@@ -63,7 +63,7 @@ export class Runner {
   whole<T>(sql: string, read: (result: DuckDBResult) => Promise<T>): Promise<T> {
     return this.execute(sql, async () => {
       const result = await this.connection.native.run(sql);
-      return read(result).finally(() => result.closeSync());
+      return read(result).finally(() => close(result));
     });
   }
 
@@ -87,7 +87,7 @@ export class Runner {
       try {
         return await read(result);
       } finally {
-        result.closeSync();
+        close(result);
       }
     });
   }
@@ -105,7 +105,9 @@ export class Runner {
 
   /** Makes all of `work`'s changes to the catalog, or none. */
   async transaction<T>(work: () => Promise<T>): Promise<T> {
-    await this.connection.native.run('BEGIN').catch(() => {
+    await this.connection.native.run('BEGIN').catch((error: unknown) => {
+      const failure = toSqlError(error, 'BEGIN');
+      if (failure instanceof SqlError && failure.kind === 'FATAL') throw failure;
       throw new Error('A transaction is open. End it with COMMIT or ROLLBACK first.');
     });
     try {
@@ -145,6 +147,14 @@ export class Runner {
       clearInterval(timer);
     }
   }
+}
+
+/**
+ * The client's `closeSync` first notes the type of each column, and throws at one that it does not know, such as that
+ * of `get_type(1)`. The result would then stay open, and block its connection. Nothing here asks a closed one for types.
+ */
+function close(result: DuckDBResult): void {
+  Object.assign(result, { columnType: () => undefined }).closeSync();
 }
 
 function withNumbers(value: unknown): unknown {

@@ -22,6 +22,8 @@ export interface NotebookOptions extends Pick<SessionOptions, 'folder' | 'parame
   cells(): NotebookCell[];
   /** Called once something has to run. The session is the caller's to close. */
   open(): Promise<Session>;
+  /** Closes a session that has broken, so that `open` gives a new one. A host that stops at a failure needs none. */
+  discard?(): Promise<void>;
 }
 
 /** A notebook's cells as one whole: which outputs are stale, and what has to run for a cell to be right. */
@@ -127,9 +129,17 @@ export class Notebook {
   }
 
   private async dropOrphans(nodes: Node[]): Promise<void> {
+    await this.leaveBroken();
     const { performer } = this;
     if (performer?.holdings.orphans(nodes).length)
       await performer.session.connection.use({}, (db) => performer.holdings.dropOrphans(db, nodes));
+  }
+
+  /** The outputs stay. A new session holds nothing, so a run makes again whatever it needs. */
+  private async leaveBroken(): Promise<void> {
+    if (!this.performer?.session.connection.database.isBroken) return;
+    this.performer = undefined;
+    await this.options.discard?.();
   }
 
   private async start(): Promise<Performer> {

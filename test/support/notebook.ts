@@ -17,8 +17,16 @@ export function openNotebook(given, { files, folder = tempFolder(files), ...opti
   let session;
   const open = async () => (session ??= await Session.open({ limits: { threads: 1 }, ...options, folder }));
   const close = () => session?.close();
+  const discard = () => close().then(() => (session = undefined));
   onTestFinished(close);
-  const notebook = new Notebook({ ...options, folder, path: join(folder, 'n.hpcnb'), cells: () => [...cells], open });
+  const notebook = new Notebook({
+    ...options,
+    folder,
+    path: join(folder, 'n.hpcnb'),
+    cells: () => [...cells],
+    open,
+    discard,
+  });
   const indexOf = (id) => cells.findIndex((cell) => cell.id === id);
 
   /** Gives the ids of the cells that ran. */

@@ -20,9 +20,16 @@ export function resultColumns(result: DuckDBResult): TableColumn[] | undefined {
   const names = result.columnNames();
   const onlySuccess = Number(result.statementType) === CALL && names.join() === 'Success';
   if (Number(result.returnType) !== QUERY_RESULT || onlySuccess) return undefined;
-  return result
-    .columnTypes()
-    .map((type, index) => tableColumn(names[index] as string, type.alias === 'JSON' ? 'JSON' : type.toString()));
+  return names.map((name, index) => {
+    try {
+      const type = result.columnType(index);
+      return tableColumn(name, type.alias === 'JSON' ? 'JSON' : type.toString());
+    } catch (error) {
+      throw new Error(`DuckDB's client cannot read the type of the column ${name}. Cast it with ::VARCHAR.`, {
+        cause: error,
+      });
+    }
+  });
 }
 
 /** Runs a statement that has no rows to show to its end. */

@@ -58,6 +58,12 @@ export class Notebooks {
   /** The DuckDB that checks cells. It starts when a user first works on one, and never in an untrusted workspace. */
   async sketch(notebook: vscode.NotebookDocument): Promise<Sketch | undefined> {
     if (!vscode.workspace.isTrusted) return undefined;
+    const { opening } = this;
+    const earlier = await opening?.catch(() => undefined);
+    if (earlier?.isBroken && opening === this.opening) {
+      this.opening = undefined;
+      void earlier.close();
+    }
     // A run says what is wrong with the settings. The next edit tries again.
     const sketch = await (this.opening ??= Sketch.open(limitSettings().scratch)).catch(
       () => (this.opening = undefined),

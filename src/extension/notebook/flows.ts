@@ -42,6 +42,7 @@ export class Flows {
       checkpointLimit: () => vscode.workspace.getConfiguration('hpcnb').get('checkpointLimit'),
       cells: () => cellsOf(notebook),
       open: () => this.sessions.open(notebook),
+      discard: () => this.sessions.close(notebook),
     });
     // Saved outputs come with the folder, and are as little to be trusted.
     if (restores && vscode.workspace.isTrusted) await flow.restore();

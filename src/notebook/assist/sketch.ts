@@ -41,6 +41,10 @@ export class Sketch {
     return result;
   }
 
+  get isBroken(): boolean {
+    return this.database.isBroken;
+  }
+
   close(): Promise<void> {
     return this.database.close();
   }

@@ -94,6 +94,10 @@ export class OpenFile {
     return format && this.connection.database.aside({ signal }, (db) => findPartner(db, format, dataset.path, header));
   }
 
+  get isBroken(): boolean {
+    return this.connection.database.isBroken;
+  }
+
   close(): Promise<void> {
     return this.connection.database.close();
   }

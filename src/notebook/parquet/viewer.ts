@@ -35,6 +35,8 @@ export class ParquetViewer {
   /** The files as they were last read, or why they could not be listed. */
   private seen = '';
   private wasTrusted = false;
+  /** Rows that break DuckDB would do so at every reading, so it starts again only once for each thing that a user runs. */
+  private mayRestart = true;
   private parts: PartFile[] = [];
 
   constructor(
@@ -54,6 +56,7 @@ export class ParquetViewer {
     parquetLayout: async ({ section }, signal) => ({ table: await this.file.layout(section, signal) }),
     parquetSql: async ({ sql }, signal) => {
       if (!this.host.isTrusted()) throw new Error('SQL runs only in a trusted workspace.');
+      this.mayRestart = true;
       return this.file.runSql(sql, signal);
     },
     parquetTrace: async (_, signal) => this.file.survey(signal),
@@ -132,6 +135,10 @@ export class ParquetViewer {
   private async changed(signal: AbortSignal): Promise<Record<string, never>> {
     do {
       await sleep(Math.max(POLL_MS.least, this.parts.length * POLL_MS.perPart), undefined, { signal });
+      if (this.opened?.isBroken && this.mayRestart) {
+        this.mayRestart = false;
+        break;
+      }
     } while (
       !this.host.isVisible() ||
       (this.host.isTrusted() === this.wasTrusted && (await stateOf(listParts(this.path))) === this.seen)
