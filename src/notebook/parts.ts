@@ -37,7 +37,7 @@ export function partsOf({ kind, text }: Cell): Part[] {
 /** Text that does not parse says so when it runs. */
 function yamlValue(text: string): unknown {
   try {
-    // Through JSON, which refuses the cycle that an alias can make.
+    // Through JSON, so that values which are aliases of one another come apart.
     return JSON.parse(JSON.stringify(parseYaml(text).value));
   } catch {
     return text;

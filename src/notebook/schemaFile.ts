@@ -1,9 +1,10 @@
-import { readFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import { PlacedError } from '../engine/errors';
 import { isDataset, validateDataset } from '../traces/schema/powerBi';
 import type { TraceSchema } from '../traces/schema/types';
 import { validateSchema } from '../traces/schema/validate';
-import { parseYaml } from './yaml';
+import { MAX_YAML_CHARACTERS, parseYaml } from './yaml';
 
 /** Reads the text of a `.trace.yaml` file or a Power BI dataset. `schema` is there if its shape is right. */
 export function parseSchema(text: string): { schema?: TraceSchema; problems: PlacedError[] } {
@@ -21,9 +22,13 @@ export function parseSchema(text: string): { schema?: TraceSchema; problems: Pla
 }
 
 export async function readSchema(path: string): Promise<TraceSchema> {
-  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ENOENT' ? new Error(`There is no schema file ${path}.`) : error;
-  });
+  // No character takes more than four bytes, so a longer file is refused by its start.
+  const bytes = await buffer(createReadStream(path, { end: 4 * MAX_YAML_CHARACTERS })).catch(
+    (error: NodeJS.ErrnoException) => {
+      throw error.code === 'ENOENT' ? new Error(`There is no schema file ${path}.`) : error;
+    },
+  );
+  const text = bytes.toString();
   const { schema, problems } = parseSchema(text);
   if (schema && problems.length === 0) return schema;
   const lineOf = ({ span }: PlacedError): number => text.slice(0, span?.start ?? 0).split('\n').length;

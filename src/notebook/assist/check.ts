@@ -52,8 +52,6 @@ export async function checkCells(
   for (const [index, cell] of cells.entries()) {
     known.enter(index);
     const problems = await check(cell).catch((error: unknown) => {
-      // YAML raises this for an alias with no anchor.
-      if (error instanceof ReferenceError) return [{ start: 0, end: cell.text.length, message: error.message }];
       if (!(error instanceof PlacedError)) throw error;
       return [{ start: 0, end: cell.text.length, ...error.span, message: error.message }];
     });

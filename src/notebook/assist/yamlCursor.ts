@@ -1,5 +1,6 @@
-import { isMap, isPair, isScalar, isSeq, parseDocument, visit, type Document, type Scalar } from 'yaml';
+import { isMap, isPair, isScalar, isSeq, visit, type Document, type Scalar } from 'yaml';
 import type { Span } from '../../engine/errors';
+import { yamlDocument } from '../yaml';
 import { CURSOR } from './sql/complete';
 import type { Suggestion } from './types';
 
@@ -21,7 +22,7 @@ export interface Spot extends Span {
 
 /** The key or value at an offset. Its span leaves out quotes. */
 export function spotAt(text: string, offset: number): Spot | undefined {
-  const document = parseDocument(text);
+  const document = yamlDocument(text);
   let spot: Spot | undefined;
   visit(document, {
     Scalar(role, node, ancestors) {

@@ -25,17 +25,30 @@ interface Block {
   text: string;
 }
 
+export const MAX_NOTEBOOK_BYTES = 10_000_000;
+const MAX_LINES = 200_000;
+const MAX_CELLS = 2000;
+const MAX_LISTS = 50;
+/** A list and its item are a level each, and so is the paragraph within. */
+const MAX_LEVEL = 2 * MAX_LISTS + 1;
+
 // What is a fence is left to a CommonMark parser, so that a cell is exactly what GitHub shows as one.
 const markdown = new MarkdownIt('commonmark');
+// At its own limit the parser skips the rest of the file in silence, so ours has to come first.
+markdown.set({ maxNesting: MAX_LEVEL + 3 });
 markdown.core.ruler.enableOnly(['normalize', 'block']);
 
 export function parseNotebook(bytes: Uint8Array): NotebookFile {
+  if (bytes.length > MAX_NOTEBOOK_BYTES) throw pastLimit(1, `${MAX_NOTEBOOK_BYTES / 1e6} MB`);
   const whole = decode(bytes);
   const mark = whole.startsWith('\uFEFF') ? '\uFEFF' : '';
   // Lines and their ends, by turns.
-  const pieces = whole.slice(mark.length).split(/(\r\n?|\n)/);
+  const pieces = whole.slice(mark.length).split(/(\r\n?|\n)/, 2 * MAX_LINES + 2);
+  if (pieces.length > 2 * MAX_LINES + 1) throw pastLimit(MAX_LINES + 1, `${MAX_LINES.toLocaleString('en')} lines`);
   const lineEnd = pieces[1] ?? NEW_FRAME.lineEnd;
   const blocks = findBlocks(pieces.filter((_, index) => index % 2 === 0));
+  const extra = blocks[MAX_CELLS];
+  if (extra) throw pastLimit(extra.from + 1, `${MAX_CELLS.toLocaleString('en')} cells`);
   const between = (before: Block | undefined, after: Block | undefined): string =>
     pieces.slice(before ? 2 * before.to - 1 : 0, after && 2 * after.from).join('');
 
@@ -56,6 +69,10 @@ export function parseNotebook(bytes: Uint8Array): NotebookFile {
   return { cells, frame: { lineEnd, head, tail: between(blocks.at(-1), undefined) } };
 }
 
+function pastLimit(line: number, limit: string): NotebookSyntaxError {
+  return new NotebookSyntaxError(line, `a notebook can have at most ${limit}. Split it, and keep data in files.`);
+}
+
 function decode(bytes: Uint8Array): string {
   const text = new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
   if (isUtf8(bytes)) return text;
@@ -73,6 +90,8 @@ function findBlocks(lines: string[]): Block[] {
     if (from < to) blocks.push({ kind: 'markdown', from, to, text: lines.slice(from, to).join('\n') });
   };
   for (const token of markdown.parse(lines.join('\n'), {})) {
+    if (token.level > MAX_LEVEL && token.map)
+      throw new NotebookSyntaxError(token.map[0] + 1, `lists and quotes can be nested at most ${MAX_LISTS} deep.`);
     if (token.level > 0 || !token.map) continue;
     const [from, to] = token.map;
     const kind = token.type === 'fence' ? cellKind(token, lines.slice(from, to), from) : undefined;

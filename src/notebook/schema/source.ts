@@ -1,9 +1,9 @@
-import { parse } from 'yaml';
 import type { SchemaState } from '../../protocol/schema';
 import { datasetText, isDataset, toPowerBi } from '../../traces/schema/powerBi';
 import type { TraceSchema } from '../../traces/schema/types';
 import { validateSchema } from '../../traces/schema/validate';
 import { parseSchema } from '../schemaFile';
+import { parseYaml } from '../yaml';
 import { differences } from './edits';
 import { editText } from './editText';
 import { blockText } from './yamlText';
@@ -26,7 +26,7 @@ export class Source {
       line: text.slice(0, span?.start ?? 0).split('\n').length,
     }));
     try {
-      this.value = parse(text, { logLevel: 'error' });
+      this.value = parseYaml(text).value;
     } catch {
       return;
     }

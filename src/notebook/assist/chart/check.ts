@@ -1,9 +1,9 @@
-import { isPair, parseDocument, visit } from 'yaml';
+import { isPair, visit } from 'yaml';
 import { Chart } from '../../../charts/chart';
 import { isObject, objectsIn } from '../../../charts/json';
 import type { Span } from '../../../engine/errors';
 import { splitStatements } from '../../../engine/statements';
-import { parseYaml } from '../../yaml';
+import { parseYaml, yamlDocument } from '../../yaml';
 import type { Known } from '../known';
 import type { Draft } from '../sketch';
 import { checkStatement } from '../sql/check';
@@ -46,7 +46,7 @@ export async function checkChart(draft: Draft, text: string, known: Known, isGua
 /** The keys and values of some YAML. */
 function scalarsIn(text: string): (Span & { value: string; key: string })[] {
   const scalars: ReturnType<typeof scalarsIn> = [];
-  visit(parseDocument(text), {
+  visit(yamlDocument(text), {
     Scalar(role, { value, range }, ancestors) {
       const pair = ancestors.at(-1);
       const key = role === 'value' && isPair(pair) ? String(pair.key) : '';

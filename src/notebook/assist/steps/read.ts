@@ -1,5 +1,6 @@
-import { isMap, isScalar, parseDocument } from 'yaml';
+import { isMap, isScalar } from 'yaml';
 import type { Span } from '../../../engine/errors';
+import { yamlDocument } from '../../yaml';
 
 /** A key of a map, and the keys under it. */
 export interface Entry {
@@ -19,5 +20,5 @@ export function stepsIn(text: string): Entry[] {
       const span = { start: key.range[0], end: key.range[1] };
       return { name: String(key.value), span, source: text.slice(from, to).trim(), entries: entriesOf(value) };
     });
-  return entriesOf(parseDocument(text).contents);
+  return entriesOf(yamlDocument(text).contents);
 }
