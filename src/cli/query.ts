@@ -2,6 +2,7 @@ import { writeCsv } from '../engine/csv';
 import { PlacedError } from '../engine/errors';
 import { tablesRead } from '../engine/reads';
 import { eachStatement } from '../notebook/sql/run';
+import { readSteadily } from '../notebook/steady';
 import { UsageError, type Invocation } from './invocation';
 import { loadPaths, placed, print, settingsOf, withSession } from './shell';
 
@@ -14,11 +15,11 @@ export async function main(invocation: Invocation): Promise<void> {
     session.connection.use(task, async (db) => {
       if (paths.length > 0) await loadPaths(session, db, paths, settings, await tablesRead(db, text));
       db.announce(undefined);
-      await eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql))).catch(
-        (error: unknown) => {
-          throw error instanceof PlacedError ? new Error(placed(error, 'SQL', text, 1)) : error;
-        },
-      );
+      const run = (): Promise<void> =>
+        eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql)));
+      await readSteadily(session.workspace.trace, run).catch((error: unknown) => {
+        throw error instanceof PlacedError ? new Error(placed(error, 'SQL', text, 1)) : error;
+      });
     }),
   );
 }

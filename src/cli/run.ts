@@ -1,8 +1,11 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { parseBytes } from '../engine/limits';
+import { replaceContent } from '../engine/replaceFile';
 import type { ParsedCell } from '../notebook/file/cells';
-import { NotebookSyntaxError, parseNotebook } from '../notebook/file/parse';
+import { MAX_NOTEBOOK_BYTES, NotebookSyntaxError, parseNotebook } from '../notebook/file/parse';
 import type { Visit } from '../notebook/flow/request';
 import { NotebookNote } from '../notebook/kept/notes';
 import { Notebook } from '../notebook/notebook';
@@ -143,12 +146,12 @@ function parametersOf(path: string, cells: RunCell[], given: string[]): Map<stri
 
 async function writeOut(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, text);
+  await replaceContent(path, text);
 }
 
 async function readCells(path: string): Promise<ParsedCell[]> {
   try {
-    return parseNotebook(await readFile(path)).cells;
+    return parseNotebook(await buffer(createReadStream(path, { end: MAX_NOTEBOOK_BYTES }))).cells;
   } catch (error) {
     if (error instanceof NotebookSyntaxError) throw new Error(`${path}: ${error.message}`, { cause: error });
     throw new Error(`${path} cannot be read: ${(error as Error).message}`, { cause: error });

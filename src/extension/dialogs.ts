@@ -1,5 +1,6 @@
 import { extname, isAbsolute, join, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
+import { replaceContent } from '../engine/replaceFile';
 import type { ExportFormat } from '../protocol/table';
 
 /** Asks where to write a file, starting from a name in a folder. */
@@ -15,7 +16,7 @@ export function chooseExportPath(folder: string, format: ExportFormat): Promise<
 
 export async function saveBytes(folder: string, name: string, bytes: Uint8Array): Promise<void> {
   const path = await chooseSavePath(folder, name);
-  if (path) await vscode.workspace.fs.writeFile(vscode.Uri.file(path), bytes);
+  if (path) await replaceContent(path, bytes);
 }
 
 /** A path as a notebook in `folder` should name it: relative if it lies within. */

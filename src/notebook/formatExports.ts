@@ -4,6 +4,7 @@ import { ExportFolder } from '../analysis/export/folder';
 import type { Runner } from '../engine/runner';
 import { counted } from '../protocol/counted';
 import type { Trace } from '../traces/load';
+import { readSteadily } from './steady';
 
 /** Writes the loaded trace's files into `folder`, which holds none yet, and may give notes for the user. */
 export type FormatWriter = (db: Runner, trace: Trace, folder: string) => Promise<string[] | void>;
@@ -29,13 +30,13 @@ export async function exportFormat(db: Runner, trace: Trace, format: string, pat
   const folder = await ExportFolder.claim(path, crypto.randomUUID());
   try {
     const ours = await readdir(folder.staging);
-    const notes = await (await loadWriter())(db, trace, folder.staging);
+    const notes = await readSteadily(trace, async () => (await loadWriter())(db, trace, folder.staging));
     const entries = await readdir(folder.staging, { recursive: true, withFileTypes: true });
     const written = entries.filter(({ name }) => !ours.includes(name));
     await folder.publish(written.map(({ parentPath, name }) => relative(folder.staging, join(parentPath, name))));
     return [...(notes ?? []), `Wrote ${counted(written.filter((entry) => entry.isFile()).length, 'file')} to ${path}.`];
   } catch (error) {
-    await folder.abandon();
+    await folder.abandon().catch(() => undefined);
     throw error;
   }
 }

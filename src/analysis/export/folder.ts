@@ -32,9 +32,14 @@ export class ExportFolder {
     await folder.checkReplaceable();
     await mkdir(folder.staging, { recursive: true });
     await folder.lock();
-    if ((await readJson<Manifest>(join(folder.staging, MANIFEST)))?.key !== key) {
-      await folder.clearStaging(() => false);
-      await folder.writeManifest([]);
+    try {
+      if ((await readJson<Manifest>(join(folder.staging, MANIFEST)))?.key !== key) {
+        await folder.clearStaging(() => false);
+        await folder.writeManifest([]);
+      }
+    } catch (error) {
+      await folder.abandon();
+      throw error;
     }
     return folder;
   }
@@ -88,9 +93,12 @@ export class ExportFolder {
     const owner = await readJson<{ host: string; pid: number }>(path);
     if (owner?.host === hostname() && !isRunning(owner.pid)) await rm(path);
     await writeFile(path, JSON.stringify({ host: hostname(), pid: process.pid }), { flag: 'wx' }).catch(
-      (error: NodeJS.ErrnoException) => {
-        if (error.code !== 'EEXIST') throw error;
-        throw new Error(`Another export to ${this.path} is under way. If it is not, delete ${path} and try again.`);
+      async (error: NodeJS.ErrnoException) => {
+        if (error.code === 'EEXIST')
+          throw new Error(`Another export to ${this.path} is under way. If it is not, delete ${path} and try again.`);
+        // A full disk leaves an empty lock, which nobody would ever lift.
+        await rm(path, { force: true });
+        throw error;
       },
     );
   }

@@ -1,8 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import type { TableApi, TableColumn } from '../../protocol/table';
 import { SqlError } from '../errors';
+import { replaceFile } from '../replaceFile';
 import { identifier, literal } from '../sql';
 import { refuseUnreadable } from './cells';
 import { columnAt, slot, type Relation, type Table } from './table';
@@ -15,17 +13,13 @@ export async function exportView(
   path: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const draft = join(dirname(path), `.hpcnb-${randomUUID()}`);
   const chosen = columns.map((index) => ({ ...columnAt(table.columns, index), value: slot(index) }));
-  try {
-    await table.whole(view, columns, signal, (rows) => {
+  await replaceFile(path, (draft) =>
+    table.whole(view, columns, signal, (rows) => {
       refuseUnreadable(table, columns);
       return format === 'parquet' ? toParquet(rows, chosen, draft) : toCsv(rows, chosen, draft, format !== 'csv');
-    });
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
+    }),
+  );
 }
 
 type Chosen = TableColumn & { value: string };

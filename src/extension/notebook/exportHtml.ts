@@ -1,6 +1,7 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
+import { replaceContent } from '../../engine/replaceFile';
 import type { RanCell } from '../../notebook/report';
 import { OUTPUT_MIME, type Output } from '../../protocol/outputs';
 import { chooseSavePath } from '../dialogs';
@@ -33,7 +34,7 @@ export async function exportHtml(extension: vscode.Uri, { flows, standings }: Ke
     return { ...asShown(cell), warning: mark && `${mark.label}. ${mark.words}` };
   });
   const viewer = await readFile(join(extension.fsPath, 'dist', 'report.js'), 'utf8');
-  await writeFile(path, await htmlReport(name, cells, folder, viewer, record));
+  await replaceContent(path, await htmlReport(name, cells, folder, viewer, record));
   void vscode.window.showInformationMessage(`Wrote the report to ${path}.`);
 }
 

@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { version } from '../../../package.json';
 import { CACHE, cacheFolder, cacheSeal } from '../../engine/cache';
+import { writeWhole } from '../../engine/replaceFile';
 import { hashOf } from '../flow/hash';
 
 export const ENDINGS = { outputs: '.shown', runs: '.json' };
@@ -22,15 +22,10 @@ export class NotebookNote {
     return readFile(this.path, 'utf8').catch(() => undefined);
   }
 
-  /** A reader finds the old text or the new, never a part. */
+  /** A reader finds the old text or the new, never a part. A link that came with the folder is not followed. */
   async write(text: string): Promise<void> {
-    const draft = join(await cacheFolder(dirname(this.notebook), this.kind), `${randomUUID()}.draft`);
-    try {
-      await writeFile(draft, text);
-      await rename(draft, this.path);
-    } finally {
-      await rm(draft, { force: true });
-    }
+    await cacheFolder(dirname(this.notebook), this.kind);
+    await writeWhole(this.path, (draft) => writeFile(draft, text));
   }
 
   remove(): Promise<void> {

@@ -50,7 +50,7 @@ export async function convertInputs(
   for (const input of inputs) {
     if (!input.archive && !(await isBigText(db, input))) result.push(input);
     else if (!(input.archive && isUnpacked(input, input))) {
-      const folder = await converted(db, schema, input, await cacheFolder(notebookFolder, 'converted'));
+      const folder = await convertedNear(db, schema, input, notebookFolder);
       const { tables, left } = JSON.parse(await readFile(join(folder, CONTENTS), 'utf8')) as Contents;
       for (const { path, header, parts } of tables) {
         if (input.archive && isUnpacked(input, { path, header })) continue;
@@ -62,6 +62,16 @@ export async function convertInputs(
     }
   }
   return { inputs: result, notes };
+}
+
+/** Beside a notebook that cannot be written to, a conversion lasts only for the session. */
+function convertedNear(db: Runner, schema: TraceSchema, input: Input, notebookFolder: string): Promise<string> {
+  const below = async (folder: string): Promise<string> =>
+    converted(db, schema, input, await cacheFolder(folder, 'converted'));
+  return below(notebookFolder).catch((error: NodeJS.ErrnoException) => {
+    if (!['EACCES', 'EPERM', 'EROFS'].includes(error.code ?? '')) throw error;
+    return below(db.database.scratch);
+  });
 }
 
 async function isBigText(db: Runner, { path, text, firstRows }: Input): Promise<boolean> {
