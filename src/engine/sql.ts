@@ -17,6 +17,11 @@ export function fileList(paths: readonly string[]): string {
   return textList(paths.map((path) => path.replace(/[*?[]/g, '[$&]')));
 }
 
+/** Likewise for text files. DuckDB would miss their `.gz` in capitals, or after a `?` anywhere in the path. */
+export function textFileList(paths: readonly string[]): string {
+  return fileList(paths) + (paths.every((path) => /\.gz$/i.test(path)) ? ", compression = 'gzip'" : '');
+}
+
 /** Parquet files as a table, with no columns taken from the names of their folders. */
 export function readFiles(paths: readonly string[]): string {
   return `read_parquet(${fileList(paths)}, hive_partitioning = false)`;

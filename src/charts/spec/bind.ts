@@ -137,9 +137,11 @@ export class Binder {
       }
     }
     const unit = this.context.unitOf(name);
-    if (unit && !('title' in definition) && !isObject(aggregate) && !UNITLESS.includes(aggregate as string)) {
+    const hasUnit = unit && !isObject(aggregate) && !UNITLESS.includes(aggregate as string);
+    // Vega-Lite's own title would keep the field's backslashes, and one before a quotation mark breaks its tooltip.
+    if ((hasUnit || field.includes('\\')) && !('title' in definition)) {
       const of = typeof aggregate === 'string' ? `${aggregate.replace(/^./, (first) => first.toUpperCase())} of ` : '';
-      definition.title = `${of}${name} (${unit})`;
+      definition.title = `${of}${name}${hasUnit ? ` (${unit})` : ''}`;
     }
   }
 }

@@ -1,8 +1,8 @@
 import type { DuckDBBlobValue } from '@duckdb/node-api';
 import { LONGEST_ELAPSED } from '../../protocol/elapsed';
 import type { TableColumn } from '../../protocol/table';
-import { literal } from '../sql';
-import type { Runner } from '../runner';
+import { identifier, literal } from '../sql';
+import type { Column, Runner } from '../runner';
 import { columnAt, slot } from './table';
 
 const DAY_US = 86_400_000_000;
@@ -49,11 +49,23 @@ export function replaceTypes(type: string, names: RegExp, replacement: string): 
   return type.replace(quotedOrType, (text, name) => (name ? replacement : text));
 }
 
+const FORMULA = String.raw`(\s*[-=+@＝＋－＠]|[\t\r])`;
+
 /** Text with a quote mark in front if a spreadsheet would take it for a formula. Plain numbers stay numbers. */
 export function inertText(text: string): string {
-  const formula = `regexp_matches(${text}, '^(\\s*[-=+@＝＋－＠]|[\\t\\r])')`;
+  const formula = `regexp_matches(${text}, '^${FORMULA}')`;
   const number = `regexp_full_match(${text}, '-\\d+(\\.\\d+)?(e[-+]?\\d+)?')`;
   return `CASE WHEN ${formula} AND NOT ${number} THEN '''' || ${text} ELSE ${text} END`;
+}
+
+/** A select-list item that keeps a column's name, and makes its text inert. */
+export function inertColumn({ name, type }: Column): string {
+  return type === 'VARCHAR' ? `${inertText(identifier(name))} AS ${identifier(name)}` : identifier(name);
+}
+
+/** Takes off the quote mark that `inertText` put on. */
+export function originalText(text: string): string {
+  return `regexp_replace(${text}, '^''${FORMULA}', '\\1')`;
 }
 
 export interface Dialect {

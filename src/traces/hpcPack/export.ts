@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inertText } from '../../engine/results/text';
+import { inertColumn } from '../../engine/results/text';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import dataset from './hpc-pack.trace.yaml';
@@ -18,10 +18,7 @@ export async function writeDataset(db: Runner, trace: Trace, folder: string): Pr
   const empty: string[] = [];
   for (const { name, key = ['StartTimeMs', 'NodeId', 'CoreId', 'JobId'], columns } of dataset.tables) {
     db.announce(`Writing ${name}.csv`);
-    const cells = columns.map(({ name, type }) => {
-      const column = identifier(name);
-      return type === 'VARCHAR' ? `${inertText(column)} AS ${column}` : column;
-    });
+    const cells = columns.map(inertColumn);
     const { Count: rows } = await db.row<{
       Count: number;
     }>(`COPY (SELECT ${cells.join(', ')} FROM ${name} ORDER BY ${key.map(identifier).join(', ')})

@@ -1,6 +1,6 @@
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
-import { fileList, identifier, limit, literal } from '../../engine/sql';
+import { identifier, limit, literal, textFileList } from '../../engine/sql';
 import type { Input } from '../format';
 
 export const JSON_LINES = /\.(jsonl|ndjson)(\.gz)?$/i;
@@ -14,7 +14,7 @@ FROM (SELECT trim(line, chr(9) || chr(13) || ' ') AS line, number FROM ${lines(p
 
 /** A text file as the table `(line, number)`. */
 export function lines(path: string): string {
-  return `read_csv(${fileList([path])}, columns = {line: 'VARCHAR'}, header = false, auto_detect = false, delim = chr(1),
+  return `read_csv(${textFileList([path])}, columns = {line: 'VARCHAR'}, header = false, auto_detect = false, delim = chr(1),
   quote = '', escape = '', strict_mode = false, hive_partitioning = false) WITH ORDINALITY AS lines(line, number)`;
 }
 

@@ -7,7 +7,7 @@ import { pipeline as chain } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, gunzipSync } from 'node:zlib';
 import type { Runner } from '../../engine/runner';
-import { fileList } from '../../engine/sql';
+import { textFileList } from '../../engine/sql';
 
 /*
  * DuckDB reads only UTF-8 with one kind of line end, and its error would end the transaction of a load. So a file is
@@ -144,6 +144,6 @@ async function* tidyBlocks(blocks: AsyncIterable<Buffer>): AsyncGenerator<Buffer
 
 /** SQL that reads a tidy file as a table with the one column `line`. Only with a sample does DuckDB plan for its size. */
 export function readLines(path: string, skip = 0): string {
-  return `read_csv(${fileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, sample_size = 1,
+  return `read_csv(${textFileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, sample_size = 1,
   delim = '', quote = '', escape = '', hive_partitioning = false)`;
 }

@@ -2,7 +2,7 @@ import { dsvFormat } from 'd3-dsv';
 import { rm } from 'node:fs/promises';
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
-import { fileList, identifier, limit, literal } from '../../engine/sql';
+import { identifier, limit, literal, textFileList } from '../../engine/sql';
 import type { Input, TextLayout } from '../format';
 import { formats, recognise } from '../formats';
 import { firstLines, tidied } from './lines';
@@ -79,7 +79,7 @@ export async function stageText(
     input.path,
     db.define(`CREATE TABLE ${table} AS
 SELECT ${trimmed.join(', ')}
-FROM read_csv(${fileList(files)}, header = false, auto_detect = false, hive_partitioning = false,
+FROM read_csv(${textFileList(files)}, header = false, auto_detect = false, hive_partitioning = false,
   skip = ${layout.skip}, delim = ${literal(layout.delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)},
   columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(', ')}})
 WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})${limit(input.firstRows)}`),

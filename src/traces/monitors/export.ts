@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { inertColumn } from '../../engine/results/text';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
 import type { Trace } from '../load';
@@ -21,10 +22,11 @@ export async function writeMonitors(db: Runner, _trace: Trace, folder: string): 
   if (runs.length === 0) throw new Error('No jobs are loaded, so the monitors are empty. Load a table of jobs.');
   for (const [view, file] of Object.entries(FILES)) {
     db.announce(`Writing ${file}`);
+    const cells = (await db.columns(`SELECT * EXCLUDE (simulation) FROM ${view}`)).map(inertColumn);
     for (const { simulation } of runs) {
       const target = runs.length > 1 ? join(folder, simulation) : folder;
       await mkdir(target, { recursive: true });
-      await db.run(`COPY (SELECT * EXCLUDE (simulation) FROM ${view} WHERE simulation = ${literal(simulation)})
+      await db.run(`COPY (SELECT ${cells.join(', ')} FROM ${view} WHERE simulation = ${literal(simulation)})
         TO ${literal(join(target, file))} (FORMAT csv, HEADER)`);
     }
   }

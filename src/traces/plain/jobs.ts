@@ -144,7 +144,8 @@ export async function mapJobColumns(
   const hosts = take(HOSTS);
   if (hosts) {
     // Lists come as Parquet lists, or as the text that Python and JSON make of them.
-    const unbracketed = String.raw`regexp_replace(translate(${text(hosts)}, '''"', ''), '^\[(|[^\d].*)\]$', '\1')`;
+    const unquoted = String.raw`if(regexp_matches(${text(hosts)}, '(^|[[{(,\s])[''"]'), translate(${text(hosts)}, '''"', ''), ${text(hosts)})`;
+    const unbracketed = String.raw`regexp_replace(${unquoted}, '^\[(|[^\d].*)\]$', '\1')`;
     const isList = table.types.get(hosts)?.endsWith('[]');
     fields.host_list = isList
       ? hostList(`array_to_string(${identifier(hosts)}, ',')`)

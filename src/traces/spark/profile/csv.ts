@@ -1,5 +1,8 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { EXPORT_MARK } from '../../../engine/parquet/exportMark';
+import { originalText } from '../../../engine/results/text';
 import type { Runner } from '../../../engine/runner';
 import { fileList, identifier, literal } from '../../../engine/sql';
 import type { ColumnSchema } from '../../schema/types';
@@ -16,10 +19,12 @@ export interface Csv {
 export async function byHeader(files: string[]): Promise<Csv[]> {
   const groups = new Map<string, string[]>();
   for (const file of files) {
-    const line = await firstLine(file);
-    groups.set(line, [...(groups.get(line) ?? []), file]);
+    const isOurs = ['../..', '../../..'].some((up) => existsSync(join(file, up, EXPORT_MARK)));
+    const kind = JSON.stringify([await firstLine(file), isOurs]);
+    groups.set(kind, [...(groups.get(kind) ?? []), file]);
   }
-  return [...groups].map(([line, files]) => {
+  return [...groups].map(([kind, files]) => {
+    const [line, isOurs] = JSON.parse(kind) as [string, boolean];
     // A spreadsheet may have saved the file again. No column's name holds any of these.
     const delimiter = /[,;\t]/.exec(line)?.[0] ?? ',';
     const header = line
@@ -37,7 +42,9 @@ export async function byHeader(files: string[]): Promise<Csv[]> {
     const from = loose
       ? `(SELECT unnest(${fields}), hpcnb_file FROM ${read(['line'], "delim = chr(1), quote = ''")} WHERE line <> '')`
       : read(header, `delim = ${literal(delimiter)}, quote = '"', escape = '"'`);
-    return { files, header, rows: `SELECT *, ${folderOf('hpcnb_file')} AS hpcnb_folder FROM ${from}` };
+    // Our own export guards text against spreadsheets.
+    const cells = isOurs ? `${originalText('COLUMNS(*)')} AS '\\0'` : '*';
+    return { files, header, rows: `SELECT ${cells}, ${folderOf('hpcnb_file')} AS hpcnb_folder FROM ${from}` };
   });
 }
 

@@ -1,5 +1,6 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { inertText } from '../../../engine/results/text';
 import type { Column, Runner } from '../../../engine/runner';
 import { identifier, literal, textList } from '../../../engine/sql';
 import type { Trace } from '../../load';
@@ -68,9 +69,12 @@ const propertyRows = (
 
 function field(table: string, { name, type }: Column): string {
   const value = identifier(name);
-  if (table === STATUS) return String.raw`regexp_replace(coalesce(${value}, ''), '\s+', ' ', 'g')`;
+  // That file has no quotes, so a spreadsheet starts a cell at each comma.
+  if (table === STATUS)
+    return String.raw`array_to_string([${inertText('part')}
+      FOR part IN split(regexp_replace(replace(coalesce(${value}, ''), '"', ''''), '\s+', ' ', 'g'), ',')], ',')`;
   if (/^task.*(Sec|MB)$|^avg.*MB$/.test(name)) return `coalesce(printf('%.2f', ${value}), '""')`;
-  const text = type === 'VARCHAR' ? `'"' || replace(${value}, '"', '""') || '"'` : `${value}::VARCHAR`;
+  const text = type === 'VARCHAR' ? `'"' || replace(${inertText(value)}, '"', '""') || '"'` : `${value}::VARCHAR`;
   return `coalesce(${text}, ${literal(NULLS[name] ?? '""')})`;
 }
 
