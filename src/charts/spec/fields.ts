@@ -13,6 +13,9 @@ const DEFAULT_RESULTS = { fold: ['key', 'value'], density: ['value', 'density'],
 /** Where the columns are unknown, as after a pivot, any field passes. */
 export function checkColumn(field: string, columns: Columns | undefined): void {
   const path = splitAccessPath(field);
+  // It would draw an empty chart.
+  if (path.some((name) => name.includes('\\')))
+    throw new Error(`Vega-Lite cannot read "${path.join('.')}", which has a backslash. Rename the column in a query.`);
   if (!columns || (path.length === 1 ? columns.has(path[0] as string) : columns.get(path[0] as string) === 'ANY')) {
     return;
   }

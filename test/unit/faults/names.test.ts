@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { csvFormatRows, csvParseRows } from 'd3-dsv';
 import { expect, onTestFinished, test } from 'vitest';
+import { fieldOf } from '../../../src/charts/fieldName';
 import { identifier } from '../../../src/engine/sql';
 import { launchBrowser } from '../../support/browser.mjs';
+import { itemsOf, layOut, openCharts } from '../../support/charts';
 import { cli } from '../../support/cli';
 import { tempFolder } from '../../support/files';
 import { response, series } from '../../support/prometheus';
@@ -15,7 +17,8 @@ import { contents } from './support';
 
 /** Without what parts the hosts of a list. */
 const odd = (name) => `=${name}'"<b/id=injected>$&\\--;`;
-const [JOB, NODE, USER, EXTRA, METRIC] = ['job', 'node', 'user', 'extra', 'metric'].map(odd);
+const [JOB, NODE, USER, EXTRA] = ['job', 'node', 'user', 'extra'].map(odd);
+const METRIC = odd('metric').replace('\\', '.');
 
 const FILES = {
   'jobs.csv': csvFormatRows([
@@ -103,11 +106,21 @@ test("nor does a Spark profile, and loading it gives the log's own text", async 
   expect(await shown('SELECT appName FROM application_information')).toEqual([[JOB]]);
 });
 
+test('a chart draws a column with an odd name, and refuses the backslash that Vega-Lite would lose', async () => {
+  const { prepare } = await openCharts(
+    `CREATE TABLE t AS SELECT 5 AS ${identifier(METRIC)}, 5 AS ${identifier(EXTRA)}`,
+  );
+  const bar = (name) =>
+    prepare({ data: { table: 't' }, mark: 'bar', encoding: { x: { field: fieldOf(name), aggregate: 'mean' } } });
+  expect(itemsOf(await layOut(await bar(METRIC)))[0][0].tooltip).toEqual({ [`Mean of ${METRIC}`]: '5' });
+  await expect(bar(EXTRA)).rejects.toThrow('backslash');
+});
+
 test('a report shows them as text in tables, charts and the explorer', async () => {
   const cell = (kind, text) => `\`\`\`${kind}\n${typeof text === 'string' ? text : JSON.stringify(text)}\n\`\`\`\n`;
   const encoding = {
     y: { field: 'node' },
-    x: { field: METRIC.replace(/['"\\]/g, '\\$&'), aggregate: 'mean' },
+    x: { field: fieldOf(METRIC), aggregate: 'mean' },
     color: { field: 'job_id' },
   };
   const notebook = [
