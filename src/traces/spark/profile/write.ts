@@ -20,6 +20,9 @@ const NULLS: Record<string, string> = {
   'Potential Problems': '"null"',
 };
 
+/** Every log has these, and programs need them exact. With no `(`, `|` or `!`, a spreadsheet can call nothing in them. */
+const JAVA_OPTIONS = '-[-DX][^(|!]*';
+
 interface Application {
   appIndex: number;
   folder: string;
@@ -74,7 +77,8 @@ function field(table: string, { name, type }: Column): string {
     return String.raw`array_to_string([${inertText('part')}
       FOR part IN split(regexp_replace(replace(coalesce(${value}, ''), '"', ''''), '\s+', ' ', 'g'), ',')], ',')`;
   if (/^task.*(Sec|MB)$|^avg.*MB$/.test(name)) return `coalesce(printf('%.2f', ${value}), '""')`;
-  const text = type === 'VARCHAR' ? `'"' || replace(${inertText(value)}, '"', '""') || '"'` : `${value}::VARCHAR`;
+  const inert = `if(regexp_full_match(${value}, '${JAVA_OPTIONS}'), ${value}, ${inertText(value)})`;
+  const text = type === 'VARCHAR' ? `'"' || replace(${inert}, '"', '""') || '"'` : `${value}::VARCHAR`;
   return `coalesce(${text}, ${literal(NULLS[name] ?? '""')})`;
 }
 
