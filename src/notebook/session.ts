@@ -1,4 +1,3 @@
-import { defineLanes } from '../analysis/explorer/lanes';
 import { Charts, type ChartContext } from '../charts/charts';
 import type { Connection } from '../engine/connection';
 import { Database } from '../engine/database';
@@ -6,17 +5,17 @@ import { SqlError } from '../engine/errors';
 import type { LimitSettings } from '../engine/limits';
 import type { ChooseFile } from '../engine/results/handlers';
 import { Results } from '../engine/results/results';
-import { Runner, type Task } from '../engine/runner';
+import { Runner } from '../engine/runner';
 import { literal } from '../engine/sql';
 import type { Handlers } from '../protocol/channel';
 import type { Output, OutputApi } from '../protocol/outputs';
-import { defineTraceFunctions } from '../traces/functions';
 import type { CredentialStore } from '../traces/prometheus/credentials';
 import { Explorers, type InsertCells } from './explorers';
 import type { Cell } from './file/cells';
 import { unmetNeed } from './needs';
 import { Parameters } from './parameters';
 import type { Part, Step } from './parts';
+import { defineFunctions } from './sql/functions';
 import { anchorPaths, pathMacros } from './sql/paths';
 import { runStatement } from './sql/run';
 import type { Settings } from './steps/options';
@@ -82,22 +81,11 @@ export class Session {
     const database = await Database.open(options.limits);
     const connection = await database.connect();
     await connection.use({}, async (db) => {
-      await defineTraceFunctions(db);
-      await defineLanes(db);
+      await defineFunctions(db);
       // The search path serves file names that are written without quotes.
       await db.run(`${pathMacros(options.folder)}; SET file_search_path = ${literal(options.folder)}`);
     });
     return new Session(connection, options);
-  }
-
-  /** Runs a cell on whatever the session holds, with no thought for other cells. A `Notebook` has that. */
-  async run(cell: Cell, task: Task, show: (output: Output) => void): Promise<void> {
-    const { partsOf, sqlLast } = await import('./parts');
-    const outputs = sqlLast(show);
-    await this.connection.use(task, async (db) => {
-      for (const part of partsOf(cell)) if (!(await this.perform(db, cell, part, outputs.show))) return;
-    });
-    outputs.end();
   }
 
   /**

@@ -9,15 +9,11 @@ export async function withSession(folder, work) {
   // The bundle lies within the project, where it finds DuckDB.
   const bundle = await mkdtemp(join(root, 'node_modules', '.hpcnb-bench-'));
   try {
-    const { files } = await bundleHosts({ session: 'src/notebook/session.ts' });
+    const { files } = await bundleHosts({ session: 'test/support/runCell.ts' });
     for (const { path, text } of files) await writeFile(join(bundle, basename(path)), text);
-    const { Session } = createRequire(import.meta.url)(join(bundle, 'session.js'));
+    const { Session, runCell } = createRequire(import.meta.url)(join(bundle, 'session.js'));
     const session = await Session.open({ folder });
-    const run = async (kind, text) => {
-      const outputs = [];
-      await session.run({ kind, text }, {}, (output) => outputs.push(output));
-      return outputs;
-    };
+    const run = (kind, text) => runCell(session, { kind, text });
     return await work(session, run).finally(() => session.close());
   } finally {
     await rm(bundle, { recursive: true });

@@ -3,17 +3,14 @@ import { onTestFinished } from 'vitest';
 import { Session } from '../../src/notebook/session';
 import { previewRows } from '../../src/protocol/tableRows';
 import { tempFolder } from './files';
+import { runCell } from './runCell';
 
 /** A notebook session in a new folder that holds `files`. It closes when the test ends. */
 export async function openSession(files = {}, options = {}) {
   const folder = options.folder ?? tempFolder(files);
   const session = await Session.open({ ...options, folder });
   onTestFinished(() => session.close());
-  const run = async (kind, text, task = {}) => {
-    const outputs = [];
-    await session.run({ kind, text }, task, (output) => outputs.push(output));
-    return outputs;
-  };
+  const run = (kind, text, task) => runCell(session, { kind, text }, task);
   return {
     folder,
     session,

@@ -1,8 +1,7 @@
-import { defineLanes } from '../../analysis/explorer/lanes';
 import { Database } from '../../engine/database';
 import type { Runner } from '../../engine/runner';
 import { identifier } from '../../engine/sql';
-import { defineTraceFunctions } from '../../traces/functions';
+import { defineFunctions } from '../sql/functions';
 import { readFunctions, type KnownFunction } from './sql/functions';
 import type { KnownTable } from './types';
 
@@ -22,8 +21,7 @@ export class Sketch {
     const database = await Database.open({ threads: 1, memory: '256MB', scratch });
     const functions = await database.aside({}, async (db) => {
       await db.run('SET enable_external_access = false');
-      await defineTraceFunctions(db);
-      await defineLanes(db);
+      await defineFunctions(db);
       return readFunctions(db);
     });
     return new Sketch(database, functions);

@@ -5,6 +5,7 @@ import { ParquetViewer } from '../../../src/notebook/parquet/viewer';
 import { Session } from '../../../src/notebook/session';
 import { previewRows } from '../../../src/protocol/tableRows';
 import { realDataTest, shared, tempFolder } from '../../support/files';
+import { runCell } from '../../support/runCell';
 import { csvRows, gridOf, writeParquet } from '../../support/tables';
 
 function view(path, given = {}) {
@@ -26,7 +27,8 @@ async function run(cells) {
   onTestFinished(() => session.close());
   const tables = [];
   for (const cell of cells) {
-    await session.run(cell, {}, (output) => output.kind === 'table' && tables.push(gridOf(session.handlers, output)));
+    for (const output of await runCell(session, cell))
+      if (output.kind === 'table') tables.push(gridOf(session.handlers, output));
   }
   return tables;
 }

@@ -50,15 +50,16 @@ const cell = fc.oneof(
   table.map((name) => step({ checkpoint: name })),
 );
 const place = fc.nat(20);
-const action = fc.oneof(
-  { weight: 4, arbitrary: fc.record({ run: place }) },
-  { weight: 2, arbitrary: fc.record({ edit: place, cell }) },
-  { weight: 2, arbitrary: fc.record({ insert: place, cell }) },
-  fc.record({ remove: place }),
-  fc.record({ move: place, to: place }),
-  fc.record({ write: digit }),
-  fc.constantFrom({ runStale: true }, { runStale: true }, { reopen: true }),
-);
+const actionWith = (cell) =>
+  fc.oneof(
+    { weight: 4, arbitrary: fc.record({ run: place }) },
+    { weight: 2, arbitrary: fc.record({ edit: place, cell }) },
+    { weight: 2, arbitrary: fc.record({ insert: place, cell }) },
+    fc.record({ remove: place }),
+    fc.record({ move: place, to: place }),
+    fc.record({ write: digit }),
+    fc.constantFrom({ runStale: true }, { runStale: true }, { reopen: true }),
+  );
 
 /** So that most of what is drawn can run. */
 const START = [
@@ -71,6 +72,29 @@ const START = [
   sql('INSERT INTO b VALUES (7)'),
   sql('FROM c ORDER BY x'),
 ];
+
+const modelTable = fc.constantFrom('jobs', 'job_summary', 'job_samples', 'job_metrics');
+const modelCell = fc.oneof(
+  fc.constantFrom('trace', 'trace/jobs.csv', ['trace/jobs.csv', 'trace/power.csv']).map((load) => step({ load })),
+  fc.constantFrom('excluded', 'included').map((end) => step({ join: { end } })),
+  { weight: 2, arbitrary: modelTable.map((name) => sql(`SELECT count(*), sum(hash(t)) FROM ${name} t`)) },
+  modelTable.map((name) => sql(`CREATE OR REPLACE TABLE a AS SELECT count(*) AS x FROM ${name}; FROM a`)),
+  fc.constant(sql("CREATE OR REPLACE VIEW jobs AS FROM hpcnb.jobs WHERE job_id <> '2'")),
+  fc.constantFrom('job_summary', 'a').map((name) => step({ checkpoint: name })),
+);
+const MODEL_START = [
+  step({ load: 'trace' }),
+  sql('CREATE OR REPLACE TABLE a AS SELECT count(*) AS x FROM job_samples; FROM a'),
+  step({ join: { end: 'included' } }),
+  sql('SELECT count(*) FROM job_samples'),
+];
+
+/** Each file has one size and time, whatever it holds. */
+const filesOf = (n) => ({
+  'n.csv': `x\n${n}\n0\n`,
+  'trace/jobs.csv': `job_id,nodes,start,end\n1,n1,2024-01-01 00:00:00,2024-01-01 00:0${n}:00\n2,n2,2024-01-01 00:00:00,2024-01-01 00:01:00\n`,
+  'trace/power.csv': `node,time,power\n${[0, 1, 2, 5, 9].map((minute) => `n1,2024-01-01 00:0${minute}:00,${n}00\n`).join('')}`,
+});
 
 /** What each cell shows when its parts run from the top in a new session, with no notebook to order them. */
 async function fromTheTop(cells, folder) {
@@ -99,69 +123,82 @@ async function freeze(db, name) {
   await db.columns(`FROM ${name}`);
   if ((await db.rows(`FROM duckdb_views() WHERE view_name = '${name}'`)).length === 0) return;
   const copy = `"${crypto.randomUUID()}"`;
-  await db.run(`CREATE TABLE ${copy} AS FROM ${name}; CREATE OR REPLACE VIEW ${name} AS FROM ${copy}`);
+  await db.run(`CREATE TABLE ${copy} AS FROM ${name}`);
+  await db.run(`CREATE OR REPLACE VIEW ${name} AS FROM ${copy}`);
 }
 
-test('after any edits and runs, every output that is not marked stale is that of a run from the top', async () => {
-  let compared = 0;
-  const property = async (more, actions) => {
-    const folder = tempFolder();
-    const write = (n) => {
-      writeFileSync(join(folder, 'n.csv'), `x\n${n}\n0\n`);
-      utimesSync(join(folder, 'n.csv'), 1e9, 1e9);
-    };
-    write(1);
-    let editor = openNotebook(Object.fromEntries([...START, ...more].map((cell, index) => [`cell${index}`, cell])), {
-      folder,
-    });
-    const attempt = (id, extent) => editor.run(id, extent).catch(() => {});
-    const check = async () => {
-      const expected = await fromTheTop(editor.cells, folder);
-      for (const [id, standing] of Object.entries(await editor.standings())) {
-        if (standing === 'failed') expect(expected[id], id).toBe('failed');
-        if (standing !== 'fresh' && standing !== 'restored') continue;
-        expect(tablesIn(editor.notebook.shown.outputsOf(id)), id).toEqual(expected[id]);
-        compared++;
-      }
-      return expected;
-    };
-    for (const { id } of editor.cells) await attempt(id);
+test.each([
+  { of: 'SQL', start: START, cell, numRuns: 15, least: 100 },
+  { of: 'loads and joins', start: MODEL_START, cell: modelCell, numRuns: 2, least: 10 },
+])(
+  'after any edits and runs of $of, every output not marked stale is that of a run from the top',
+  async ({ start, cell, numRuns, least }) => {
+    let compared = 0;
+    const property = async (more, actions) => {
+      const folder = tempFolder(filesOf(1));
+      const write = (n) => {
+        for (const [name, text] of Object.entries(filesOf(n))) {
+          writeFileSync(join(folder, name), text);
+          utimesSync(join(folder, name), 1e9, 1e9);
+        }
+      };
+      write(1);
+      let editor = openNotebook(Object.fromEntries([...start, ...more].map((cell, index) => [`cell${index}`, cell])), {
+        folder,
+      });
+      const attempt = (id, extent) => editor.run(id, extent).catch(() => {});
+      const check = async () => {
+        const expected = await fromTheTop(editor.cells, folder);
+        for (const [id, standing] of Object.entries(await editor.standings())) {
+          if (standing === 'failed') expect(expected[id], id).toBe('failed');
+          if (standing !== 'fresh' && standing !== 'restored') continue;
+          expect(tablesIn(editor.notebook.shown.outputsOf(id)), id).toEqual(expected[id]);
+          compared++;
+        }
+        return expected;
+      };
+      for (const { id } of editor.cells) await attempt(id);
 
-    for (const [index, { cell, ...action }] of actions.entries()) {
-      const { cells } = editor;
-      const at = (place) => cells[place % cells.length];
-      if ('run' in action) await attempt(at(action.run).id);
-      if ('edit' in action) editor.edit(at(action.edit).id, cell);
-      if ('insert' in action) cells.splice(action.insert % (cells.length + 1), 0, { id: `new${index}`, ...cell });
-      if ('remove' in action && cells.length > 1) await editor.remove(at(action.remove).id);
-      if ('move' in action) cells.splice(action.to % cells.length, 0, ...cells.splice(action.move % cells.length, 1));
-      if (action.write) write(action.write);
-      if (action.runStale) for (const id of await editor.stale()) await attempt(id, 'stale');
-      if (action.reopen) {
-        await editor.notebook.save();
-        await editor.close();
-        editor = openNotebook(Object.fromEntries(cells.map((cell) => [cell.id, cell])), { folder });
-        await editor.notebook.restore();
+      for (const [index, { cell, ...action }] of actions.entries()) {
+        const { cells } = editor;
+        const at = (place) => cells[place % cells.length];
+        if ('run' in action) await attempt(at(action.run).id);
+        if ('edit' in action) editor.edit(at(action.edit).id, cell);
+        if ('insert' in action) cells.splice(action.insert % (cells.length + 1), 0, { id: `new${index}`, ...cell });
+        if ('remove' in action && cells.length > 1) await editor.remove(at(action.remove).id);
+        if ('move' in action) cells.splice(action.to % cells.length, 0, ...cells.splice(action.move % cells.length, 1));
+        if (action.write) write(action.write);
+        if (action.runStale) for (const id of await editor.stale()) await attempt(id, 'stale');
+        if (action.reopen) {
+          await editor.notebook.save();
+          await editor.close();
+          editor = openNotebook(Object.fromEntries(cells.map((cell) => [cell.id, cell])), { folder });
+          await editor.notebook.restore();
+        }
+        if (index % 4 === 3) await check();
       }
-      if (index % 4 === 3) await check();
-    }
 
-    // Marking everything stale would pass so far. A cell that is run, in any order, must also come out right.
-    for (const { id } of editor.cells.toReversed()) await attempt(id);
-    const [expected, standings] = [await check(), await editor.standings()];
-    for (const { id } of editor.cells) {
-      if (expected[id] === 'failed') break;
-      expect(standings[id], id).toBe('fresh');
-    }
-    await editor.close();
-  };
-  await fc.assert(
-    fc.asyncProperty(fc.array(cell, { maxLength: 4 }), fc.array(action, { minLength: 4, maxLength: 12 }), property),
-    {
-      seed: 9,
-      numRuns: 15,
-      endOnFailure: true,
-    },
-  );
-  expect(compared).toBeGreaterThan(100);
-});
+      // Marking everything stale would pass so far. A cell that is run, in any order, must also come out right.
+      for (const { id } of editor.cells.toReversed()) await attempt(id);
+      const [expected, standings] = [await check(), await editor.standings()];
+      for (const { id } of editor.cells) {
+        if (expected[id] === 'failed') break;
+        expect(standings[id], id).toBe('fresh');
+      }
+      await editor.close();
+    };
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(cell, { maxLength: 4 }),
+        fc.array(actionWith(cell), { minLength: 4, maxLength: 12 }),
+        property,
+      ),
+      {
+        seed: 9,
+        numRuns,
+        endOnFailure: true,
+      },
+    );
+    expect(compared).toBeGreaterThan(least);
+  },
+);
