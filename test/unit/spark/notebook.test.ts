@@ -40,6 +40,31 @@ test('the notebook finds the troubles that were put in the first run', async () 
   ]);
 });
 
+test('the explorer draws the shipped logs, and jobs get the energy of their tasks on the hosts', async () => {
+  const { step, rows, session } = await openSession();
+  const { id, frame } = (await step({ load: data, explore: 'node_power_watts' })).find(
+    ({ kind }) => kind === 'explorer',
+  );
+  expect(frame.nodeCount).toBe(3);
+  const jobs = await rows('SELECT run_id AS run, energy_kwh AS kwh FROM job_summary');
+  for (const { run, kwh } of jobs)
+    expect((await session.handlers.explorerEnergy({ id, run }, new AbortController().signal)).energy_kwh).toBeCloseTo(
+      kwh,
+      9,
+    );
+
+  // Each millisecond in which a host has a task, at the host's latest reading.
+  const tasks = await rows('SELECT host, launchTime, finishTime FROM spark_tasks');
+  let joules = 0;
+  for (const { metric, values } of JSON.parse(readFileSync(join(data, 'power.json'), 'utf8')).data.result) {
+    const busy = new Set();
+    for (const { launchTime, finishTime } of tasks.filter(({ host }) => metric.instance.startsWith(host.split('.')[0])))
+      for (let ms = launchTime; ms < finishTime; ms++) busy.add(ms - values[0][0] * 1000);
+    for (const ms of busy) joules += values[Math.floor(ms / 5000)][1] / 1000;
+  }
+  expect(jobs.reduce((total, { kwh }) => total + kwh, 0)).toBeCloseTo(joules / 3.6e6, 9);
+});
+
 test('editing help knows the columns of a table that has not been computed', async () => {
   const { step, session, rows } = await openSession();
   await step({ load: data });

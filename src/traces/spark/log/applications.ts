@@ -25,6 +25,7 @@ interface Summary {
   appId: string | null;
   attempt: number;
   startTime: number;
+  starts: number;
   ended: boolean;
   events: number;
   lastPosition: number;
@@ -87,6 +88,8 @@ export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promi
         'FAILURE',
         'It has no SparkListenerApplicationStart event. If it is a part of a rolling log, give the whole folder.',
       );
+    } else if (found.starts > 1) {
+      reject(log, 'FAILURE', `It holds ${found.starts} applications' logs, one after another. Give each its own file.`);
     } else {
       outcome.problem = await incompleteness(outcome.input, found);
       readable.push(found);
@@ -124,7 +127,7 @@ function summary(parsed: string): string {
       ${lastOf('ApplicationStart', 'BIGINT', 'Timestamp')} AS startTime,
       coalesce(max(try_cast(CASE kind WHEN 'EnvironmentUpdate' THEN ${attempt} END AS INTEGER)),
         ${lastOf('ApplicationStart', 'INTEGER', 'App Attempt ID')}, 1) AS attempt,
-      bool_or(kind = 'ApplicationEnd') AS ended, min(position) FILTER (kind = 'Broken') AS firstBroken
+      count_if(kind = 'ApplicationStart') AS starts, bool_or(kind = 'ApplicationEnd') AS ended, min(position) FILTER (kind = 'Broken') AS firstBroken
     FROM hpcnb.spark_log_events WHERE kind IN ('ApplicationStart', 'ApplicationEnd', 'EnvironmentUpdate', 'Broken')
     GROUP BY log) USING (log)`;
 }
