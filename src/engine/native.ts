@@ -11,7 +11,7 @@ export function loadDuckDB(): Promise<typeof DuckDB> {
     (duckdb) => {
       // The system's loader hands over any library of the same name that the process already has.
       if (duckdb.version() === VERSION) return duckdb;
-      throw new Error(`hpcnb needs DuckDB ${VERSION}, and got ${duckdb.version()}. ${CLASH}`);
+      throw new Error(`DuckDB ${duckdb.version()} was loaded in place of ${VERSION}. ${CLASH}`);
     },
     (error: NodeJS.ErrnoException) => {
       const [reason] = error.message.split('\nRequire stack:');

@@ -44,7 +44,7 @@ describe.skipIf(process.platform !== 'linux' || process.arch !== 'x64')('the nat
     const [ours, theirs] = [installed(), installed()];
     patch(join(theirs, BINDING, 'libduckdb.so'), 'v2.0.0\0', 'v1.9.9\0');
     const first = ['--require', join(theirs, BINDING, 'duckdb.node')];
-    expect(query(ours, ...first).stderr).toContain('needs DuckDB v2.0.0, and got v1.9.9. Another extension');
+    expect(query(ours, ...first).stderr).toContain('DuckDB v1.9.9 was loaded in place of v2.0.0. Another extension');
     renameLibrary(join(ours, BINDING));
     expect(query(ours, ...first)).toMatchObject({ stdout: 'v\nv2.0.0\n', status: 0 });
   });
