@@ -28,6 +28,8 @@ interface Block {
 export const MAX_NOTEBOOK_BYTES = 10_000_000;
 const MAX_LINES = 200_000;
 const MAX_CELLS = 2000;
+/** Code is analysed when a notebook opens, and costs far more than prose with its pictures. */
+const MAX_CODE = 2_000_000;
 const MAX_LISTS = 50;
 /** A list and its item are a level each, and so is the paragraph within. */
 const MAX_LEVEL = 2 * MAX_LISTS + 1;
@@ -47,8 +49,7 @@ export function parseNotebook(bytes: Uint8Array): NotebookFile {
   if (pieces.length > 2 * MAX_LINES + 1) throw pastLimit(MAX_LINES + 1, `${MAX_LINES.toLocaleString('en')} lines`);
   const lineEnd = pieces[1] ?? NEW_FRAME.lineEnd;
   const blocks = findBlocks(pieces.filter((_, index) => index % 2 === 0));
-  const extra = blocks[MAX_CELLS];
-  if (extra) throw pastLimit(extra.from + 1, `${MAX_CELLS.toLocaleString('en')} cells`);
+  refuseExcess(blocks);
   const between = (before: Block | undefined, after: Block | undefined): string =>
     pieces.slice(before ? 2 * before.to - 1 : 0, after && 2 * after.from).join('');
 
@@ -67,6 +68,15 @@ export function parseNotebook(bytes: Uint8Array): NotebookFile {
   });
   const head = mark + (blocks.length > 0 ? between(undefined, blocks[0]) : '');
   return { cells, frame: { lineEnd, head, tail: between(blocks.at(-1), undefined) } };
+}
+
+function refuseExcess(blocks: Block[]): void {
+  let code = 0;
+  for (const [index, { kind, text, from }] of blocks.entries()) {
+    if (kind !== 'markdown') code += text.length;
+    if (index === MAX_CELLS) throw pastLimit(from + 1, `${MAX_CELLS.toLocaleString('en')} cells`);
+    if (code > MAX_CODE) throw pastLimit(from + 1, `${MAX_CODE.toLocaleString('en')} characters of code`);
+  }
 }
 
 function pastLimit(line: number, limit: string): NotebookSyntaxError {

@@ -25,6 +25,7 @@ const capped = (args, cwd) =>
 test.each([
   ['lines', '\n'.repeat(9_000_000), 'at most 200,000 lines'],
   ['cells', cell('SELECT 1').repeat(2001), 'Line 8001: a notebook can have at most 2,000 cells'],
+  ['statements', cell('SELECT 1;'.repeat(1_000_000)), 'at most 2,000,000 characters of code'],
   ['lists', `${'- '.repeat(100_000)}x`, 'nested at most 50 deep'],
   ['brackets in YAML', cell('['.repeat(900_000), 'json chart'), 'nested over 100 levels'],
   ['aliases', cell(laughs('[]'), 'yaml step'), 'with its aliases written out'],
