@@ -4,7 +4,6 @@ import type { Runner } from '../../engine/runner';
 import { literal, readFiles, selectList } from '../../engine/sql';
 import { eachBatch, storeFolder } from '../../engine/stored';
 import type { AllocationSource } from '../format';
-import { isOneHost } from '../functions';
 import { chooseBatches } from './batches';
 import { inModelClock } from './clocks';
 import { JOINED_COLUMNS, Names, PLACE_COLUMNS, SPAN_COLUMNS } from './names';
@@ -33,17 +32,15 @@ const FAULTS = [
 ] as const;
 const FAULT = `CASE ${FAULTS.map(([finding, test]) => `WHEN ${test} THEN '${finding}'`).join('\n    ')} END`;
 
-// Most jobs have one host, and are quicker without a list.
-const placed = (node: string, count: string): string => `SELECT run_id, job_id, ${node} AS node, start_time,
-  coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time, cores / ${count} AS cores, gpus / ${count} AS gpus`;
+// Many jobs have the same hosts, so each list is expanded once.
 const FROM_HOST_LISTS = `WITH ran AS NOT MATERIALIZED (
   SELECT run_id, job_id, start_time, end_time, hpcnb_elapsed, cores, gpus, host_list FROM hpcnb.runs
   WHERE ${hasPeriod(IS_RUNNING)} AND hpcnb_key IS NULL)
-${placed('host_list', '1')}
-FROM ran WHERE ${isOneHost('host_list')}
-UNION ALL
-${placed('unnest(hosts)', 'len(hosts)')}
-FROM (SELECT *, list_distinct(expand_hosts(host_list)) AS hosts FROM ran WHERE NOT ${isOneHost('host_list')})`;
+SELECT run_id, job_id, node, start_time, coalesce(end_time, start_time + to_seconds(hpcnb_elapsed)) AS end_time,
+  cores / hosts AS cores, gpus / hosts AS gpus
+FROM ran JOIN (
+  SELECT host_list, unnest(names) AS node, len(names) AS hosts
+  FROM (SELECT host_list, list_distinct(expand_hosts(host_list)) AS names FROM (SELECT DISTINCT host_list FROM ran))) USING (host_list)`;
 
 /** Makes `allocations` from the host lists of jobs and from sources of their own. Gives notes on rows left out. */
 export async function createAllocations(

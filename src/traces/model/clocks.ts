@@ -34,6 +34,7 @@ export function zoneNeeded(unknown: string[], known: string[]): Error {
 }
 
 async function checkZone(db: Runner, zone: string): Promise<void> {
+  if (zone === 'UTC') return;
   // Abbreviations are refused: CST is Chicago, Shanghai or Havana, and says nothing of summer time.
   const isName = zone.includes('/') || /^(UTC|GMT)$/i.test(zone);
   const found =
