@@ -112,7 +112,10 @@ test('a result becomes a chart, whose cell is completed and checked', async () =
   await underlines().toBe(0);
   await page.keyboard.press('Escape');
   await workbench.command('Notebook: Clear All Outputs');
-  await page.keyboard.press('Control+Home');
+  // Cells that are out of sight are not drawn.
+  const { x, y } = await page.locator('.notebookOverlay').filter({ visible: true }).boundingBox();
+  await page.mouse.move(x + 15, y + 300);
+  await expect.poll(() => page.mouse.wheel(0, -1000).then(() => cell(0).count())).toBe(1);
 });
 
 test('a snippet writes a query, and its plan opens with times and rows', async () => {
