@@ -10,7 +10,7 @@ export default defineConfig({
   test: {
     projects: [
       // By default one core is left free, which on a machine with two would halve the speed.
- project('unit', { maxWorkers: '100%' }),
+      project('unit', { maxWorkers: '100%' }),
       // One workbench at a time: each keeps two cores busy, and packaging writes into dist.
       project('ui', { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),
       project('install', { fileParallelism: false, testTimeout: 300_000 }),

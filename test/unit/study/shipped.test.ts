@@ -36,7 +36,8 @@ test.for(shipped)('%s runs on the demo trace', async (name) => {
   const output = join(tempFolder(), 'joined');
   const { cells, charts, needs } = await runNotebook(name, { trace: demo, output });
   // The demo's job log has no users, accounts or requests.
-  if (name !== 'my-cluster.hpcnb') expect(new Set(needs)).toEqual(new Set(name === 'study/published.hpcnb' ? [DOWNLOAD] : []));
+  if (name !== 'my-cluster.hpcnb')
+    expect(new Set(needs)).toEqual(new Set(name === 'study/published.hpcnb' ? [DOWNLOAD] : []));
   expect(charts).toHaveLength(cells.filter(({ kind }) => kind.endsWith('chart')).length);
   await expectDrawn(charts);
 });
