@@ -12,7 +12,9 @@ export default defineConfig({
       // By default one core is left free, which on a machine with two would halve the speed.
       project('unit', { maxWorkers: '100%' }),
       // One workbench at a time: each keeps two cores busy, and packaging writes into dist.
-      project('ui', { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),
+      ...['ui', 'long'].map((name) =>
+        project(name, { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),
+      ),
       project('install', { fileParallelism: false, testTimeout: 300_000 }),
       project('spark', { testTimeout: 300_000, expect: { poll: { timeout: 120_000, interval: 100 } } }),
     ],

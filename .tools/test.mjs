@@ -27,19 +27,23 @@ const stages = {
   async host([pattern]) {
     await (await import('./hostSuite.mjs')).runHostSuite(pattern);
   },
-  async ui(args) {
-    if (process.platform === 'win32') {
-      console.log('The UI tests need code-server, which does not run on Windows. Run them under WSL.');
-      return SKIPPED;
-    }
-    await ensureChromium();
-    (await import('../test/support/workbench-server.mjs')).installCodeServer();
-    vitest('ui', args);
-  },
+  ui: (args) => inWorkbench('ui', args),
+  long: (args) => inWorkbench('long', args),
   install(args) {
     vitest('install', args);
   },
 };
+
+async function inWorkbench(project, args) {
+  if (process.platform === 'win32') {
+    console.log('The UI tests need code-server, which does not run on Windows. Run them under WSL.');
+    return SKIPPED;
+  }
+  await ensureChromium();
+  (await import('../test/support/workbench-server.mjs')).installCodeServer();
+  ensurePrometheus();
+  vitest(project, args);
+}
 
 async function runStage(name, args) {
   console.log(`\n=== ${name}`);
@@ -62,7 +66,9 @@ if (only && !Object.hasOwn(stages, only)) {
 
 installAndBuild();
 const results = [];
-for (const name of only ? [only] : Object.keys(stages)) results.push(await runStage(name, args));
+// With `long`, a run on two cores would take about a quarter of an hour.
+const usual = Object.keys(stages).filter((name) => name !== 'long');
+for (const name of only ? [only] : usual) results.push(await runStage(name, args));
 
 console.log();
 for (const { name, outcome, seconds } of results) console.log(`${name.padEnd(8)} ${outcome} (${seconds} s)`);

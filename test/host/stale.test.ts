@@ -85,6 +85,7 @@ suite('Stale cells', () => {
     assert.deepEqual(orders(notebook), [0, 1, 2, 0]);
     assert.equal(outputsOf(notebook.cellAt(1))[0].text, 't comes from its checkpoint.');
     await command('hpcnb.clearCheckpoints');
-    assert.deepEqual(readdirSync(beside(first, '.hpcnb-cache')), ['.gitignore']);
+    const left = readdirSync(beside(first, '.hpcnb-cache'), { recursive: true });
+    assert.deepEqual(left.sort(), ['.gitignore', 'checkpoints', 'outputs']);
   });
 });

@@ -104,15 +104,31 @@ class Workbench {
   /** Opens a file of the folder in its default editor. */
   async open(name) {
     const label = name.split('/').at(-1);
-    await this.page.keyboard.press('F1');
-    await this.pick(label, join(this.folder, name));
+    await this.#fromPalette(label, join(this.folder, name));
     await this.page.locator('.tab.active', { hasText: label }).first().waitFor();
   }
 
   /** Runs a command by its whole title in the palette, such as "Notebook: Run All". */
   async command(title) {
-    await this.page.keyboard.press('F1');
-    await this.pick(title, `>${title}`);
+    await this.#fromPalette(title, `>${title}`);
+  }
+
+  /** A view that takes the focus as it loads closes the palette, which is then opened again. */
+  async #fromPalette(label, typed) {
+    const widget = this.page.locator('.quick-input-widget');
+    for (const deadline = Date.now() + TIMEOUT; ;) {
+      try {
+        await this.page.keyboard.press('F1');
+        await widget.locator('.quick-input-box input').fill(typed, { timeout: 3000 });
+        return await widget
+          .locator('.quick-input-list')
+          .getByText(label, { exact: true })
+          .first()
+          .click({ timeout: 6000, noWaitAfter: true });
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
   }
 
   /** Types into the quick pick that is open, and chooses the item with this label. */

@@ -61,7 +61,7 @@ describe('in a trusted workspace', () => {
     const { row, cell, goTo, header } = gridIn(frame);
     await frame.getByText('samples on 4 nodes from 2024-02-29 00:00:00 to 2024-02-29 23:59:30').waitFor();
     await goTo(501);
-    expect(await row(501)).toEqual(['r0', '2024-02-29 04:10:00', '500']);
+    await expect.poll(() => row(501)).toEqual(['r0', '2024-02-29 04:10:00', '500']);
     await cell(501, 2).click();
     await cell(502, 3).click({ modifiers: ['Shift'] });
     await workbench.page.keyboard.press('Control+c');
@@ -79,7 +79,7 @@ describe('in a trusted workspace', () => {
       .getByRole('textbox', { name: 'SQL' })
       .fill('SELECT node, count(*) AS n FROM data GROUP BY ALL ORDER BY ALL');
     await workbench.page.keyboard.press('Control+Enter');
-    expect(await row(4)).toEqual(['r3', '720']);
+    await expect.poll(() => row(4)).toEqual(['r3', '720']);
     await workbench.screenshot('parquet-sql');
 
     await frame.getByRole('button', { name: 'Export' }).click();
@@ -97,7 +97,7 @@ describe('in a trusted workspace', () => {
     workbench.write('live.parquet', 'PAR1 and no more');
     await frame.getByRole('alert').getByText('live.parquet is cut short').waitFor();
     await writeParquet({ 'live.parquet': 'FROM range(9)' }, workbench.folder);
-    expect(await row(1)).toEqual(['8']);
+    await expect.poll(() => row(1)).toEqual(['8']);
   });
 
   test('a view opens in a notebook, whose grid keeps the wheel and the keys to itself', async () => {
@@ -112,14 +112,14 @@ describe('in a trusted workspace', () => {
     await page.getByRole('button', { name: 'Run All' }).click();
     const frame = await workbench.frame('.hp-inline [role="gridcell"]');
     const { row, cell, active } = gridIn(frame);
-    expect(await row(1)).toEqual(['10']);
+    await expect.poll(() => row(1)).toEqual(['10']);
 
     const gridTop = async () => (await frame.getByRole('grid').boundingBox()).y;
     const wheelsAlone = async (first) => {
       await cell(first, 1).hover();
       const before = await gridTop();
       await page.mouse.wheel(0, 660);
-      expect(await row(first + 31)).toEqual([String(first + 40)]);
+      await expect.poll(() => row(first + 31)).toEqual([String(first + 40)]);
       expect(await gridTop()).toBe(before);
     };
     await wheelsAlone(2);
@@ -128,7 +128,7 @@ describe('in a trusted workspace', () => {
     await expect.poll(active).toBe('43');
     // Once counted, the rows are taller than an element can be, and the grid scrolls them itself.
     await page.keyboard.press('Control+End');
-    expect(await row(999_990)).toEqual(['999999']);
+    await expect.poll(() => row(999_990)).toEqual(['999999']);
     await page.keyboard.press('Control+Home');
     await wheelsAlone(2);
     await workbench.screenshot('grid-notebook');
@@ -141,7 +141,7 @@ describe('in an untrusted workspace', () => {
 
   test('viewing works and SQL does not', async () => {
     const { frame, row, tab } = await open('a.parquet', 'SELECT 42');
-    expect(await row(1)).toEqual(['42']);
+    await expect.poll(() => row(1)).toEqual(['42']);
     await tab('SQL');
     await frame.getByText('runs only in a trusted workspace').waitFor();
     expect(await frame.getByRole('textbox', { name: 'SQL' }).count()).toBe(0);

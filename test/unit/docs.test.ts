@@ -70,7 +70,7 @@ test.skipIf(process.platform === 'win32').each(withCommands)('the commands of %s
   const cwd = examples();
   for (const command of commandsOf(page)) {
     const local = command
-      .replace(/(?<=notebooks\/.*)\/data\/lisa/, 'demo:surf-lisa')
+      .replace(/(?<=data-integration.*)\/data\/lisa/, 'demo:surf-lisa')
       .replace('/data/alibaba', 'demo:alibaba')
       .replaceAll('/data/', '$PWD/');
     const script = `hpcnb() { "$NODE" "$CLI" "$@"; }; ${local}`;
@@ -90,7 +90,8 @@ const cellsOf = (page) =>
 test.each(PAGES.filter((page) => cellsOf(page).length > 0))('the cells of %s run', async (page) => {
   const { run } = await openSession({}, { folder: examples() });
   // What a page's examples take as given.
-  if (!cellsOf(page)[0][1].startsWith('load:')) await run('yaml step', 'load: demo:surf-lisa');
+  if (!cellsOf(page)[0][1].startsWith('load:'))
+    await run('yaml step', `load: ${page.includes('charts') ? 'demo:surf-lisa' : 'lisa'}`);
   await run('yaml step', 'params: {least: 0}');
   await run('sql cell', 'CREATE TABLE levels AS SELECT 1');
   for (const [kind, text] of cellsOf(page)) await expect(run(kind, text), text).resolves.toBeDefined();
