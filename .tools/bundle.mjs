@@ -72,7 +72,9 @@ async function toCommonJs({ path, text }, metafile) {
     // Splitting leaves a CommonJS package with a default export only; this gives it back its named ones.
     footer: wrapsCommonJs ? 'module.exports = module.exports.default;' : '',
   });
-  return { path, text: code };
+  // Each module that imports vscode would ask the editor for it again, and copy its hundreds of members.
+  const once = code.replaceAll('__toESM(require("vscode"))', '(vscodeApi ??= require("vscode"))');
+  return { path, text: once === code ? code : `${once}var vscodeApi;\n` };
 }
 
 function inputsOf(metafile) {

@@ -6,7 +6,8 @@ const vscode = require('vscode');
 const ENDLESS = 'SELECT sum(hash(a.range + b.range)) FROM many a, many b';
 /** A name, a language, a text with ‸ for the cursor, and a label that must be offered. */
 const CASES = [
-  ['columns and functions', 'hpcnb-sql', 'SELECT ‸ FROM job_summary JOIN jobs USING (run_id)', 'node_load1_max'],
+  ['columns', 'hpcnb-sql', 'SELECT ‸ FROM job_summary JOIN jobs USING (run_id)', 'node_load1_max'],
+  ['columns and functions', 'hpcnb-sql', 'SELECT s‸ FROM job_summary JOIN jobs USING (run_id)', 'sum'],
   ['tables', 'hpcnb-sql', 'SELECT * FROM ‸', 'many'],
   ['step options', 'hpcnb-step', 'join: {‸}', 'split'],
   ['chart keys', 'hpcnb-chart', 'data: {table: samples}\nencoding: {x: {‸}}', 'timeUnit'],

@@ -57,6 +57,8 @@ async function activation() {
   console.log('Activation, on opening a notebook');
   const workbench = await startWorkbench({ files: { 'a.hpcnb': NOTEBOOK } });
   try {
+    // Until the workbench has finished starting, it keeps two cores busy by itself.
+    await workbench.page.waitForTimeout(10_000);
     await workbench.open('a.hpcnb');
     await workbench.page.getByText('hpcnb (DuckDB)').first().waitFor();
     await workbench.command('Developer: Show Running Extensions');

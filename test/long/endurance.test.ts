@@ -10,7 +10,7 @@ import { tempFolder } from '../support/files';
 import { openNotebook, sql, step } from '../support/notebook';
 import { SMALL } from '../support/smallTrace';
 import { writeParquet } from '../support/tables';
-import { LAB, LAB_SCHEMA } from '../schema/samples';
+import { LAB, LAB_SCHEMA } from '../unit/schema/samples';
 import { ENERGY, WATT_HOURS } from '../unit/faults/support';
 
 setFlagsFromString('--expose-gc');

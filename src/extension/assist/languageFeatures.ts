@@ -86,11 +86,15 @@ export function registerLanguageFeatures(notebooks: Notebooks): vscode.Disposabl
         const found = await assistant.complete(cursor, vscode.workspace.isTrusted ? folderOf(notebook) : undefined);
         const range = found && rangeOf(document, found);
         if (!range?.isSingleLine) return undefined;
-        const items = found?.items.map((suggestion, rank) => new Item(suggestion, rank, range));
+        // Sending all the functions would take longer than everything else, so they wait for a first letter.
+        const [letter] = /^\w/.exec(document.getText(range).toLowerCase()) ?? [];
+        const items = found?.items
+          .filter(({ kind, label }) => kind !== 'function' || (letter && `_${label}`.includes(`_${letter}`)))
+          .map((suggestion, rank) => new Item(suggestion, rank, range));
         // What is typed so far must match, and that includes a quote.
         if (document.getText(range).startsWith('"'))
           for (const item of items ?? []) item.filterText = `"${item.suggestion.label}"`;
-        return new vscode.CompletionList(items, !hasFunctions);
+        return new vscode.CompletionList(items, !hasFunctions || !letter);
       });
     },
     resolveCompletionItem: (item) =>

@@ -36,9 +36,18 @@ export async function* chunksOf(db: Runner, path: string): AsyncGenerator<Buffer
 
 /** A stream would take new memory for each chunk, which costs several times as much as reading it. */
 async function* plainChunks(path: string): AsyncGenerator<Buffer> {
-  const [file, buffer] = [await open(path), Buffer.allocUnsafe(CHUNK_BYTES)];
+  const file = await open(path);
+  // One buffer is filled while the other is looked at.
+  let spare: Buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  let reading = file.read<Buffer>(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
   try {
-    for (let size; (size = (await file.read(buffer, 0, CHUNK_BYTES)).bytesRead) > 0;) yield buffer.subarray(0, size);
+    for (let { buffer, bytesRead } = await reading; bytesRead > 0; { buffer, bytesRead } = await reading) {
+      reading = file.read(spare, 0, CHUNK_BYTES);
+      // Its failure is met at the next turn, if there is one.
+      reading.catch(() => undefined);
+      spare = buffer;
+      yield buffer.subarray(0, bytesRead);
+    }
   } finally {
     await file.close();
   }

@@ -7,7 +7,7 @@ import { timeColumn } from '../input/times';
 import { inModelClock } from '../model/clocks';
 import { mapJobColumns } from '../plain/jobs';
 import { exportCommand, kindOf } from './fields';
-import { amount, arrayTasks, gpus, MIB, requestedMemory, seconds, tres, unlessZero, whole } from './values';
+import { amount, arrayTasks, gpus, MIB, once, requestedMemory, seconds, tres, unlessZero, whole } from './values';
 
 /** Other schedulers have points in the ids of jobs, as in `12.pbs01`. */
 const STEP = String.raw`\.(batch|extern|interactive|TBD|\d+)(\+\d+)?$`;
@@ -173,7 +173,11 @@ export class JobRecords {
 
   private derived({ cores = 'NULL', node_count = 'NULL' }: JobSource['fields']): Mapped[] {
     // A request for no memory is one for all that the nodes have.
-    const listed = (list: string): string => unlessZero((cell) => amount(cell, MIB))(tres(list, 'mem'));
+    const listed = (list: string): string =>
+      once(
+        tres(list, 'mem'),
+        unlessZero((cell) => amount(cell, MIB)),
+      );
     const joules = unlessZero((cell) => amount(cell, 1, 1000));
     const columns = {
       // Slurm counts a step's CPU time when it ends, and writes zero for what it has not counted.

@@ -15,7 +15,7 @@ export function amount(cell: string, bare = 1, step = 1024): string {
 }
 
 export function isPositive(cell: string): string {
-  return `regexp_matches(${cell}, '[1-9]')`;
+  return `(${cell} GLOB '*[1-9]*')`;
 }
 
 /** A reader for a field in which zero means unknown. `nullif` would compute the value twice, and for every row. */
@@ -30,6 +30,11 @@ export function whole(number: string): string {
 /** One value from a list such as `cpu=32,mem=128G`, or NULL. */
 export function tres(list: string, name: string): string {
   return `string_split(string_split(',' || ${list}, ',${name}=')[2], ',')[1]`;
+}
+
+/** `read` of a costly value, which DuckDB would otherwise compute again at each mention. */
+export function once(value: string, read: (name: string) => string): string {
+  return `list_transform([${value}], lambda hpcnb_value: ${read('hpcnb_value')})[1]`;
 }
 
 /** Typed entries, such as `gres/gpu:a100=2`, repeat the untyped total where there is one. */
