@@ -2,13 +2,13 @@ import { stat } from 'node:fs/promises';
 import type { OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
 import { identifier, literal, selectList } from '../engine/sql';
-import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, Time, TraceFormat } from './format';
+import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, TraceFormat } from './format';
 import { formats } from './formats';
 import { withLine } from './input/locate';
 import { openTable, recogniseInputs, type Recognised } from './input/open';
 import { createAllocations, type Stacking } from './model/allocations';
 import { JOB_CLASSES, NODE_CLASSES } from './model/classes';
-import { reconcileClocks } from './model/clocks';
+import { hasCalendar, reconcileClocks } from './model/clocks';
 import { createJobs } from './model/jobs';
 import { Metrics } from './model/metrics';
 import { publicName } from './model/names';
@@ -163,7 +163,7 @@ async function buildModel(
     notes,
     sides,
     clock,
-    calendar: !sources.some(({ times = {} }) => Object.values<Time>(times).some(({ elapsed }) => elapsed)),
+    calendar: hasCalendar(sources),
     schemas: [...mappings.keys()].flatMap(({ schema }) => schema ?? []),
     watts: metrics.read('power'),
     roleColumns,

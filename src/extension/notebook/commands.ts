@@ -54,12 +54,13 @@ export async function openExample(extension: vscode.Uri, name?: string): Promise
   const example = name
     ? examples.find(({ description }) => description === name)
     : await vscode.window.showQuickPick(examples, { placeHolder: 'Open a copy of which example?' });
-  const home = example ? dirname(example.path) : folder;
+  if (!example) return;
+  const home = dirname(example.path);
   const hasData = home !== folder && (await readdir(home)).some((entry) => !entry.endsWith('.hpcnb'));
-  const target = example && (await (hasData ? copyWithData(example.path) : copyOut(example.path, '.hpcnb')));
-  if (!example || !target) return;
+  const target = await (hasData ? copyWithData(example.path) : copyOut(example.path, '.hpcnb'));
+  if (!target) return;
   for (const [, picture = ''] of example.text.matchAll(/!\[[^\]]*\]\(([\w.-]+)\)/g)) {
-    await copyIfNew(join(dirname(example.path), picture), join(dirname(target), picture));
+    await copyIfNew(join(home, picture), join(dirname(target), picture));
   }
   await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(target), NOTEBOOK_TYPE);
 }

@@ -4,11 +4,15 @@ import type { Mapped, Table } from '../format';
 
 const MISSING = String.raw`|--?|–|—|\?|\\n|na|#?n/a|nan|nil|null|\(null\)|none|undefined|unknown|missing`;
 
+/** A name without its case, spaces and marks. */
+export function plainName(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+}
+
 /** The first column that goes by one of some names, tried in order, whatever its case, spaces and underscores. */
 export function findColumn(header: Iterable<string>, names: string): string | undefined {
-  const plain = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
-  const columns = new Map([...header].reverse().map((column) => [plain(column), column]));
-  return names.split(' ').flatMap((name) => columns.get(plain(name)) ?? [])[0];
+  const columns = new Map([...header].reverse().map((column) => [plainName(column), column]));
+  return names.split(' ').flatMap((name) => columns.get(plainName(name)) ?? [])[0];
 }
 
 /** A cell that should hold a number or a time, with the usual words for a missing value as NULL. */

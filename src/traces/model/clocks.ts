@@ -19,11 +19,15 @@ export async function reconcileClocks(db: Runner, sources: Source[]): Promise<st
       .filter((path, index, all) => all.indexOf(path) === index);
   const unknown = having(({ local }, zone) => local === true && !zone);
   const known = having(({ local }, zone) => local === false || (local === true && !!zone));
-  const isElapsed = sources.some(({ times = {} }) => Object.values<Time>(times).some(({ elapsed }) => elapsed));
-  if (unknown.length + known.length === 0 && isElapsed) return 'Times count from the start of the trace.';
+  if (unknown.length + known.length === 0 && !hasCalendar(sources)) return 'Times count from the start of the trace.';
   if (unknown.length === 0) return IN_UTC;
   if (known.length === 0) return 'No file names its time zone, so all are taken to share one clock.';
   throw zoneNeeded(unknown, known);
+}
+
+/** False if any times count from the start of the trace. */
+export function hasCalendar(sources: Source[]): boolean {
+  return !sources.some(({ times = {} }) => Object.values<Time>(times).some(({ elapsed }) => elapsed));
 }
 
 /** Takes the files whose times name no zone, and those whose times do. */

@@ -1,8 +1,7 @@
 import { basename, sep } from 'node:path';
 import type { Input } from '../format';
+import { plainName } from '../input/cells';
 import type { ColumnSchema, TableSchema, TraceSchema } from './types';
-
-export const plain = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
 
 /** The columns that files hold, as against computed ones. */
 export function storedColumns(table: TableSchema): ColumnSchema[] {
@@ -13,7 +12,7 @@ export function storedColumns(table: TableSchema): ColumnSchema[] {
 export function matchColumns(table: TableSchema, header: Iterable<string>): Map<ColumnSchema, string> {
   const found = new Map<ColumnSchema, string>();
   const unused = new Set(header);
-  for (const spelling of [String, plain]) {
+  for (const spelling of [String, plainName]) {
     const bySpelling = new Map([...unused].reverse().map((name) => [spelling(name), name]));
     for (const column of storedColumns(table).filter((each) => !found.has(each))) {
       const [name] = [column.name, ...(column.aliases ?? [])].flatMap((each) => bySpelling.get(spelling(each)) ?? []);
@@ -30,7 +29,7 @@ function missingColumns(table: TableSchema, header: string[]): ColumnSchema[] {
 
 /** Whether a file's name, or the end of its path, is one that a table lists or else starts with the table's name. */
 function isNamedFor(table: TableSchema, path: string): boolean {
-  if (!table.files) return plain(basename(path)).startsWith(plain(table.name));
+  if (!table.files) return plainName(basename(path)).startsWith(plainName(table.name));
   const wildcards: Record<string, string> = { '*': '[^/]*', '?': '[^/]' };
   const patterns = table.files.map((glob) => glob.replace(/[^\p{L}\d]/gu, (mark) => wildcards[mark] ?? `[\\${mark}]`));
   return new RegExp(`(^|/)(${patterns.join('|')})(\\.gz)?$`, 'i').test(path.replaceAll(sep, '/'));
@@ -44,7 +43,8 @@ export function tableFor(schema: TraceSchema, header: string[], path?: string): 
   const isNamed = (table: TableSchema): boolean => path !== undefined && isNamedFor(table, path);
   const matched = (table: TableSchema): string[] => [...matchColumns(table, header).values()].sort();
   // `cpu_temp.csv` is named for both `cpu` and `cpu_temp`.
-  const naming = (table: TableSchema): number => (!isNamed(table) ? 0 : table.files ? 1e3 : plain(table.name).length);
+  const naming = (table: TableSchema): number =>
+    !isNamed(table) ? 0 : table.files ? 1e3 : plainName(table.name).length;
   const order = (a: TableSchema, b: TableSchema): number =>
     Number(isNamed(b)) - Number(isNamed(a)) || matched(b).length - matched(a).length || naming(b) - naming(a);
   const [table, rival] = schema.tables
@@ -91,7 +91,7 @@ function fits({ type, pattern, invalid }: ColumnSchema, cell: string): boolean {
 /** Refuses a file that is named for one of a schema's tables and does not have its columns. */
 export function refuseMisfit(schema: TraceSchema, { path, header }: Input): void {
   const table = schema.tables.find((each) =>
-    each.files ? isNamedFor(each, path) : plain(basename(path).replace(/\..*/, '')) === plain(each.name),
+    each.files ? isNamedFor(each, path) : plainName(basename(path).replace(/\..*/, '')) === plainName(each.name),
   );
   if (!table || header.length === 0) return;
   const missing = missingColumns(table, header).map(({ name }) => name);

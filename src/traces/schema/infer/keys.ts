@@ -2,14 +2,14 @@ import type { Runner } from '../../../engine/runner';
 import { identifier } from '../../../engine/sql';
 import { orphans } from '../check/keys';
 import type { Rows } from '../check/rows';
-import { plain } from '../match';
+import { plainName } from '../../input/cells';
 import type { ColumnSchema, Relationship } from '../types';
 import { namesId, namesNode, namesTime } from './words';
 
 const MOST_CANDIDATES = 6;
 
 const isLabel = ({ type }: ColumnSchema): boolean => /^VARCHAR$|INT(EGER)?$|,0\)$/.test(type);
-const singular = (table: string): string => plain(table).replace(/(s|info|meta|table)$/, '');
+const singular = (table: string): string => plainName(table).replace(/(s|info|meta|table)$/, '');
 
 /** The first column or pair that is never NULL and never repeats. A measurement can be that by chance, so none is tried. */
 export async function inferKey(db: Runner, { schema, relation }: Rows): Promise<string[] | undefined> {
@@ -47,7 +47,7 @@ export async function inferRelationships(db: Runner, tables: Rows[]): Promise<Re
           SELECT 1 - (SELECT count(*) ${orphans(many, columns, one, key)}) / nullif(count(${identifier(columns[0] ?? '')}), 0) AS share
           FROM ${many.relation}`);
         // Where each table could refer to the other, the one that the key is named for holds it.
-        const isHome = plain(key[0] ?? '').startsWith(singular(to));
+        const isHome = plainName(key[0] ?? '').startsWith(singular(to));
         if (share && share >= least) found.push({ from: many.schema.name, columns, to, score: share + Number(isHome) });
       }
     }
@@ -65,9 +65,9 @@ export async function inferRelationships(db: Runner, tables: Rows[]): Promise<Re
 function references(many: Rows, { schema: one }: Rows, key: string[]): { columns: string[]; least: number }[] {
   const { columns } = many.schema;
   const isAlike = (column: string, part: string): boolean =>
-    (plain(column) === plain(part) && !/^(id|name|key)$/.test(plain(part))) ||
+    (plainName(column) === plainName(part) && !/^(id|name|key)$/.test(plainName(part))) ||
     (namesNode(column) && (namesNode(part) || namesNode(singular(one.name)))) ||
-    (key.length === 1 && [plain(part), 'id', ''].some((end) => plain(column) === singular(one.name) + end));
+    (key.length === 1 && [plainName(part), 'id', ''].some((end) => plainName(column) === singular(one.name) + end));
   const alike = key.map((part) => columns.filter(({ name }) => isAlike(name, part)).map(({ name }) => name));
   if (key.length > 1) {
     const first = alike.flatMap((names) => names.slice(0, 1));
