@@ -22,6 +22,8 @@ export interface PartsJob {
 }
 
 const MOST_SLICE_ROWS = 2_000_000;
+/** Regrouping holds nothing but the rows that it sorts, so it can take more of them. */
+const SLICES_IN_BATCH = 1.5;
 
 /** The rows of samples that go into one part. It fixes the parts, so only an export with the same can resume. */
 export function sliceBudget(db: Runner, layout: Layout): number {
@@ -46,14 +48,14 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
 
     const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
     await Workers.use(db, async (workers) => {
-      const regrouping = new Regrouping(db, workers, scratch, budget);
+      const regrouping = new Regrouping(db, workers, scratch, Math.ceil(budget * SLICES_IN_BATCH));
       const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));
       await workers.each('Writing the joined rows', [...wanted.entries()], (own, [place, slice]) =>
+        // A slice that no job's buckets reach has no samples left after regrouping.
         writer.write(
           own,
-          { ...slice, inOrder: slice.inOrder && !!direct },
-          // A slice that no job's buckets reach has no samples left after regrouping.
-          readings[place] ?? samplesBetween(files, [0], 0, -1),
+          slice,
+          readings[place] ?? { query: samplesBetween(files, [0], 0, -1) },
           join(job.folder, name(slice)),
         ),
       );

@@ -10,15 +10,21 @@ import { onNodes, type Slice } from './slices';
 import { spilling } from './workers';
 
 /**
- * Row groups this small stay in the processor's cache while they are encoded. Most metrics have few values or
- * nearly all different ones, so a dictionary is given up early. Version 1 encodings are ones that Spark reads.
+ * Row groups this small stay in the processor's cache while they are encoded. Plain values under a light zstd are
+ * quicker to write than dictionaries under snappy, and smaller. Version 1 encodings are ones that Spark reads.
  */
 const PARQUET =
-  'FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 16384, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false';
+  'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL -1, ROW_GROUP_SIZE 16384, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false';
 
 /** Each sample gets a copy of its bucket's list of spans, so narrower buckets than the hash join's pay. */
 export function lookUpBucket({ bucket }: Join): number {
   return Math.ceil(bucket / 4);
+}
+
+/** A query for a slice's samples, and the keys that put them in order if they do not come so. */
+export interface Reading {
+  query: string;
+  sortBy?: string | undefined;
 }
 
 /** Writes the joined rows of slices, each to its own sorted file. */
@@ -52,8 +58,7 @@ ORDER BY node, from_time
     return new PartWriter(layout, join, readFiles([path]));
   }
 
-  /** `samples` is a query for the slice's samples. */
-  async write(db: Runner, slice: Slice, samples: string, path: string): Promise<void> {
+  async write(db: Runner, slice: Slice, { query: samples, sortBy }: Reading, path: string): Promise<void> {
     const draft = `${path}.draft`;
     const copy = (query: string): Promise<void> => {
       const sql = `COPY (\n${query}\n) TO ${literal(draft)} (${PARQUET}, PRESERVE_ORDER true, USE_TMP_FILE false)`;
@@ -63,7 +68,7 @@ ORDER BY node, from_time
     };
     let sorted = false;
     if (this.credit > 0) {
-      await copy(this.lookUp(slice, samples, slice.inOrder ? '' : 'ORDER BY node, timestamp'));
+      await copy(this.lookUp(slice, samples, sortBy));
       sorted = await this.isSorted(db, draft);
       this.credit += sorted ? 1 : -1;
     }
@@ -80,7 +85,7 @@ ORDER BY node, from_time
    * The join, in a form that keeps the samples' order, so that wide rows need no sort: each sample finds one row,
    * which lists its bucket's spans by start and run.
    */
-  private lookUp(slice: Slice, samples: string, order = ''): string {
+  private lookUp(slice: Slice, samples: string, sortBy?: string): string {
     const { layout, join } = this;
     const bucket = lookUpBucket(join);
     const { period } = slice;
@@ -131,7 +136,7 @@ FROM (
         SELECT node, bucket, list_sort(list(struct_pack(${listed.join(', ')}))) AS spans
         FROM (${bucketed(spans, bucket)}) GROUP BY node, bucket) listed
       ON ${keys})
-    ${order && `WHERE len(hpcnb_present) > 0 ${order}`})) matched
+    ${sortBy ? `WHERE len(hpcnb_present) > 0 ORDER BY ${sortBy}` : ''})) matched
 JOIN ${spans} holder ON holder.hpcnb_span = matched.hpcnb_span`;
   }
 

@@ -4,6 +4,7 @@ import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
 import { bucketed, matches } from '../join/match';
+import type { Reading } from './part';
 import { slicesByNode, type Slice } from './slices';
 import { ROW_GROUP, type FileContents } from './survey';
 import type { Workers } from './workers';
@@ -16,19 +17,21 @@ interface Shard {
   last: number;
 }
 
-/** Rows to sort, with their `hpcnb_slice`, and the files that can go once that is done. */
+/** Rows to sort, with their `hpcnb_slice` and `hpcnb_node`, and the files that can go once that is done. */
 interface Batch {
   query: string;
   spent: Shard[];
 }
 
 /** How many shards a full batch is cut into. More would make them too small to write and open cheaply. */
-const FAN_OUT = 64;
+const FAN_OUT = 96;
 /** Another pass costs about as much as reading the shards this many times. */
 const PASS_COST = 6;
+/** The order of the export, and so of the slices. A node's number is quicker to compare than its name. */
+const ORDER = 'hpcnb_node, timestamp';
 
 /**
- * Brings each slice's samples together, in bounded memory: batches are sorted by slice and cut into shards. While a
+ * Brings each slice's samples together, in bounded memory: batches are sorted and cut into shards. While a
  * slice would still have to read much that is not its own, neighbouring shards go through the same again.
  */
 export class Regrouping {
@@ -42,13 +45,13 @@ export class Regrouping {
     private readonly batchRows: number,
   ) {}
 
-  /** Gives a query for each slice's samples, in no order; undefined for a slice that no job's buckets reach. */
+  /** Gives the reading of each slice's samples; undefined for a slice that no job's buckets reach. */
   async run(
     files: SampleFiles,
     contents: FileContents[],
     slices: Slice[],
     bucket: number,
-  ): Promise<(string | undefined)[]> {
+  ): Promise<(Reading | undefined)[]> {
     let shards = await this.scatter(
       'Regrouping samples by node',
       await this.inputBatches(files, contents, slices, bucket),
@@ -64,7 +67,7 @@ export class Regrouping {
     return slices.map((_, place) => {
       const own = shards.filter(({ first, last }) => first <= place && place <= last);
       return own.length > 0
-        ? `SELECT * EXCLUDE (hpcnb_slice) FROM ${read(own)} WHERE hpcnb_slice = ${place}`
+        ? { query: `SELECT * EXCLUDE (hpcnb_slice) FROM ${read(own)} WHERE hpcnb_slice = ${place}`, sortBy: ORDER }
         : undefined;
     });
   }
@@ -78,14 +81,14 @@ export class Regrouping {
     // The slice of each bucket in which a node has a job. Samples in other buckets go no further.
     const busy = join(this.folder, 'busy.parquet');
     await this.db.run(`COPY (
-      SELECT node, bucket, slice AS hpcnb_slice, make_timestamp(since) AS from_time, make_timestamp(until) AS until_time
+      SELECT node, bucket, slice AS hpcnb_slice, dense_rank() OVER (ORDER BY node)::INTEGER AS hpcnb_node, make_timestamp(since) AS from_time, make_timestamp(until) AS until_time
       FROM (SELECT DISTINCT node, bucket FROM (${bucketed('hpcnb.spans', bucket)})) JOIN ${slicesByNode(slices, 'hpcnb.spans')} USING (node)
       WHERE bucket BETWEEN since // ${bucket} AND until // ${bucket} ORDER BY bucket) TO ${literal(busy)} (ROW_GROUP_SIZE 16384)`);
     return this.fill(contents).flatMap((group) => {
       const earliest = Math.min(...group.map((file) => file.earliest));
       const latest = Math.max(...group.map((file) => file.latest));
       return this.inSteps(files.select(group.map(({ path }) => path)), group[0]?.rows ?? 0).map((samples) => ({
-        query: `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice FROM (${samples}) reading
+        query: `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice, hpcnb_node FROM (${samples}) reading
           JOIN (FROM ${readFiles([busy])} WHERE bucket BETWEEN ${earliest} // ${bucket} AND ${latest} // ${bucket}) busy
           ON ${matches('reading', 'busy', bucket)}`,
         spent: [],
@@ -127,8 +130,8 @@ export class Regrouping {
       // These encodings are the quickest to write and read once, and only DuckDB has to read them.
       const written = await db.rows<Shard>(`
         WITH written AS (
-          COPY (${query} ORDER BY hpcnb_slice) TO ${literal(join(this.folder, String(this.batches++)))}
-          (FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 0,
+          COPY (${query} ORDER BY ${ORDER}) TO ${literal(join(this.folder, String(this.batches++)))}
+          (FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false,
             ROW_GROUP_SIZE ${Math.ceil(this.batchRows / FAN_OUT)}, ROW_GROUPS_PER_FILE 1, RETURN_STATS))
         SELECT filename AS path, count AS "rows", ${bound('min')} AS first, ${bound('max')} AS last FROM written WHERE count > 0`);
       shards.push(...written);

@@ -1,5 +1,6 @@
 import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
+import type { Reading } from './part';
 import { inSlice, slicesByNode, type Slice, type NodeSamples } from './slices';
 
 export interface FileContents {
@@ -58,8 +59,8 @@ export class Survey {
     return rows.map(({ file, ...rest }) => ({ path: this.files.paths[file] ?? '', ...rest }));
   }
 
-  /** A query for each slice's samples; undefined if they are so scattered that regrouping is cheaper. */
-  async readings(slices: Slice[]): Promise<string[] | undefined> {
+  /** How to read each slice's samples; undefined if they are so scattered that regrouping is cheaper. */
+  async readings(slices: Slice[]): Promise<Reading[] | undefined> {
     const extents = `
       SELECT slice, file, min(low) AS low, max(high) AS high, any_value(size) AS size, min(node) AS first, min(earliest) AS earliest
       FROM hpcnb.survey JOIN ${slicesByNode(slices, 'hpcnb.survey')} USING (node)
@@ -75,7 +76,8 @@ export class Survey {
     const bySlice = new Map(found.map((extent) => [extent.slice, extent]));
     return slices.map((slice, index) => {
       const { files, low, high } = bySlice.get(index) ?? { files: [0], low: 0, high: -1 };
-      return `${samplesBetween(this.files, files, low, high)} AND ${inSlice(slice)}`;
+      const query = `${samplesBetween(this.files, files, low, high)} AND ${inSlice(slice)}`;
+      return { query, sortBy: slice.inOrder ? undefined : 'node, timestamp' };
     });
   }
 }
