@@ -83,7 +83,7 @@ process.once('SIGINT', () => controller.abort(130));
 process.once('SIGTERM', () => controller.abort(143));
 process.stdout.on('error', (error: NodeJS.ErrnoException) => controller.abort(error.code === 'EPIPE' ? 0 : error));
 
-main(controller.signal).catch((thrown: NodeJS.ErrnoException) => {
+function report(thrown: NodeJS.ErrnoException): void {
   const error = controller.signal.aborted ? (controller.signal.reason as number | NodeJS.ErrnoException) : thrown;
   if (typeof error === 'number') {
     if (error !== 0) console.error('Stopped.');
@@ -93,4 +93,12 @@ main(controller.signal).catch((thrown: NodeJS.ErrnoException) => {
   const isUsage = error instanceof UsageError || !!error.code?.startsWith('ERR_PARSE_ARGS');
   console.error(error.message === USAGE ? USAGE : `hpcnb: ${error.message}${isUsage ? '\nSee hpcnb --help.' : ''}`);
   process.exitCode = isUsage ? 2 : 1;
-});
+}
+
+const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((resolve) => stream.write('', resolve));
+
+// Node would first have DuckDB free its memory piece by piece.
+void main(controller.signal)
+  .catch(report)
+  .then(() => Promise.all([process.stdout, process.stderr].map(flushed)))
+  .then(() => process.exit());

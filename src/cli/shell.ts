@@ -41,7 +41,7 @@ export async function withLazySession<T>(
     return await work(open, { signal, onProgress: (state) => progress.show(state) });
   } finally {
     progress.clear();
-    await session?.close();
+    await session?.connection.database.leave();
   }
 }
 

@@ -83,6 +83,15 @@ export class Database {
     await rm(this.scratch, { recursive: true, force: true });
   }
 
+  /** Like `close`, for a process that is about to exit: the system frees memory much sooner than DuckDB does. */
+  async leave(): Promise<void> {
+    const openFiles =
+      'SELECT path FROM duckdb_databases() WHERE path NOT NULL UNION ALL SELECT path FROM duckdb_temporary_files()';
+    await Promise.all([...this.connections].map((connection) => connection.close()));
+    if (this.isBroken || (await this.aside({}, (db) => db.rows(openFiles))).length > 0) return this.close();
+    await rm(this.scratch, { recursive: true, force: true });
+  }
+
   private adviceFor({ message }: Error): string | undefined {
     if (this.isBroken) return BROKEN;
     const isScratchFull =

@@ -8,9 +8,10 @@ const MAX_CHARACTERS = 64_000_000;
 export const NO_HOSTS = ['None assigned', '(null)'];
 
 interface Range {
-  low: bigint;
   count: number;
-  width: number;
+  /** The most digits that one of its numbers has. */
+  digits: number;
+  numbers(): string[];
 }
 
 /** Literal text, or the ranges of one bracket group. */
@@ -21,9 +22,7 @@ export function expandHosts(list: string): string[] {
   if (NO_HOSTS.includes(list.trim())) return [];
   try {
     const items = parse(list);
-    if (sum(items.map(countHosts)) > MAX_HOSTS || sum(items.map(countCharacters)) > MAX_CHARACTERS) {
-      throw new Error(`it names more than ${MAX_HOSTS.toLocaleString('en')} hosts or 64 MB of names`);
-    }
+    refuseHuge(items);
     const [only, other] = items;
     return only && !other ? expand(only) : items.flatMap(expand);
   } catch (error) {
@@ -45,49 +44,46 @@ function parse(list: string): Piece[][] {
 }
 
 function parseRange(text: string): Range {
-  const [, low, high = low] = /^(\d{1,20})(?:-(\d{1,20}))?$/.exec(text) ?? [];
-  if (low === undefined || high === undefined) throw new Error(`"${text}" is not a number or a range such as 1-4`);
+  const [, low, high] = /^(\d{1,20})(?:-(\d{1,20}))?$/.exec(text) ?? [];
+  if (low === undefined) throw new Error(`"${text}" is not a number or a range such as 1-4`);
+  if (high === undefined) return { count: 1, digits: low.length, numbers: () => [low] };
   const count = BigInt(high) - BigInt(low) + 1n;
   if (count < 1n) throw new Error(`the range ${text} runs backwards`);
   if (count > MAX_RANGE) throw new Error(`the range ${text} is longer than ${MAX_RANGE.toLocaleString('en')}`);
-  return { low: BigInt(low), count: Number(count), width: low.length };
+  const numbers = (): string[] => {
+    const texts = [];
+    for (let number = BigInt(low), last = BigInt(high); number <= last; number++)
+      texts.push(String(number).padStart(low.length, '0'));
+    return texts;
+  };
+  return { count: Number(count), digits: Math.max(low.length, high.length), numbers };
 }
 
-function countHosts(item: Piece[]): number {
-  return item.reduce(
-    (hosts, piece) => hosts * (typeof piece === 'string' ? 1 : sum(piece.map(({ count }) => count))),
-    1,
-  );
-}
-
-function countCharacters(item: Piece[]): number {
-  const digits = (most: number, { low, count, width }: Range): number =>
-    Math.max(most, width, String(low + BigInt(count - 1)).length);
-  return (
-    countHosts(item) * sum(item.map((piece) => (typeof piece === 'string' ? piece.length : piece.reduce(digits, 0))))
-  );
+/** Before anything is expanded. */
+function refuseHuge(items: Piece[][]): void {
+  let [allHosts, characters] = [0, 0];
+  for (const item of items) {
+    let [hosts, length] = [1, 0];
+    for (const piece of item) {
+      if (typeof piece !== 'string') hosts *= piece.reduce((total, { count }) => total + count, 0);
+      length +=
+        typeof piece === 'string' ? piece.length : piece.reduce((most, { digits }) => Math.max(most, digits), 0);
+    }
+    allHosts += hosts;
+    characters += hosts * length;
+  }
+  if (allHosts > MAX_HOSTS || characters > MAX_CHARACTERS)
+    throw new Error(`it names more than ${MAX_HOSTS.toLocaleString('en')} hosts or 64 MB of names`);
 }
 
 /** Plain loops, as this runs for every job on several nodes, on the one JavaScript thread. */
 function expand(item: Piece[]): string[] {
   let hosts = [''];
   for (const piece of item) {
-    const choices = typeof piece === 'string' ? [piece] : numbers(piece);
+    const choices = typeof piece === 'string' ? [piece] : piece.flatMap((range) => range.numbers());
     const longer = [];
     for (const host of hosts) for (const choice of choices) longer.push(host + choice);
     hosts = longer;
   }
   return hosts;
-}
-
-function numbers(ranges: Range[]): string[] {
-  const texts = [];
-  for (const { low, count, width } of ranges) {
-    for (let number = low, left = count; left > 0; left--) texts.push(String(number++).padStart(width, '0'));
-  }
-  return texts;
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

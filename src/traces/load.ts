@@ -142,19 +142,19 @@ async function buildModel(
   const allocations = await createAllocations(db, holding('allocations'));
   notes.push(...allocations.notes);
   await createNodes(db, holding('nodes'));
-  for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`);
-  await publish('sources', await describeSources(db, mappings));
+  for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`, true);
+  await publish('sources', await describeSources(db, mappings), true);
 
   const sampleSchema = holding('samples').flatMap(({ schema }) => schema ?? []);
   const given = [...(request.roles ?? [])];
   if (request.power) given.push({ role: 'power', metric: request.power });
   const metrics = new Metrics(await db.columns('FROM hpcnb.samples'), sampleSchema, given);
   const roleColumns = metrics.roleColumns();
-  await db.run(`CREATE VIEW hpcnb.metrics AS ${metrics.listing()}`);
-  await publish('metrics', 'FROM hpcnb.metrics');
-  await publish('readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`);
-  await publish('node_classes', NODE_CLASSES);
-  await publish('job_classes', JOB_CLASSES);
+  await db.run(`CREATE VIEW hpcnb.metrics WITH (DEFER_BINDING) AS ${metrics.listing()}`);
+  await publish('metrics', 'FROM hpcnb.metrics', true);
+  await publish('readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`, true);
+  await publish('node_classes', NODE_CLASSES, true);
+  await publish('job_classes', JOB_CLASSES, true);
 
   const [format, ...otherFormats] = mappings.keys();
   const sides = (['jobs', 'samples'] as const).filter((side) => holding(side).length > 0);

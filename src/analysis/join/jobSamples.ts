@@ -48,7 +48,7 @@ export async function createJobSamples(db: Runner, columns: JoinedColumn[], shar
       ? `${needing(SHARES, values[name])} AS ${needingAlias(SHARES, name)}`
       : `${side === 'sample' ? 'reading' : 'holder'}.${sql}`,
   );
-  await db.define(`CREATE OR REPLACE VIEW job_samples AS
+  await db.define(`CREATE OR REPLACE VIEW job_samples WITH (DEFER_BINDING) AS
 SELECT * RENAME (${SHARE_COLUMNS.map((name) => `${needingAlias(SHARES, name)} AS ${name}`).join(', ')}) FROM (
 SELECT ${selectList(inner)}
 FROM ${readings} reading

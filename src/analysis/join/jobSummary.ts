@@ -44,7 +44,7 @@ GROUP BY span.run_id`;
     `max_${index} AS ${identifier(`${name}_max`)}`,
   ]);
   const [coverage, energy] = [needingAlias(COVERAGE, 'value'), needingAlias(ENERGY, 'kwh')];
-  await db.define(`CREATE OR REPLACE VIEW job_summary AS
+  await db.define(`CREATE OR REPLACE VIEW job_summary WITH (DEFER_BINDING) AS
 SELECT run_id, job_id, coalesce(matched.samples, 0) AS samples, ${coverage} AS coverage, ${energy} AS energy_kwh,
   ${selectList([...statistics, ...priced(energy, options)])}
 FROM (

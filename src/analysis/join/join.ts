@@ -34,7 +34,7 @@ export async function createJoin(db: Runner, options: JoinOptions, facts: TraceF
     ? sharesBySample(db, options.split, bucket, stacking)
     : sharesBySegment(db, options.split, bucket));
   await createJobSamples(db, columns, shares);
-  await db.run(`CREATE OR REPLACE VIEW job_readings AS
+  await db.run(`CREATE OR REPLACE VIEW job_readings WITH (DEFER_BINDING) AS
     SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);
   await createEnergy(db, options);
   const fillStatistics = await createJobSummary(db, sampleColumns, options, facts, bucket);

@@ -97,11 +97,11 @@ export function splitLines(
   // The rest of a record that a line break has cut can have as many pieces as a whole one.
   const startsBadly = checksId ? " OR line < '0' OR line >= ':'" : '';
   // Exports that were joined end to end repeat their header.
-  const others = [header.join(delimiter), delimiter.repeat(header.length - 1)].map(literal);
+  const others = [header.join(delimiter), delimiter.repeat(header.length - 1)].map((other) => `line <> ${literal(other)}`);
   const isBroken = `len(cells) ${absorbs ? '<' : '<>'} ${header.length}${startsBadly}`;
   // Most steps show in the first few characters of their line, which then need not be split.
   const isSkipped = jobsOnly && isJobId(header[0] ?? '');
   const noSteps = isSkipped ? String.raw` AND NOT regexp_matches(line, '^[\d_+]+\.(batch|extern|\d+)\W')` : '';
   return `SELECT ${selectList([...columns, `${isBroken} AS hpcnb_broken`])}
-FROM (SELECT line, string_split(line, ${mark}) AS cells FROM ${readLines(file, skip)} WHERE line NOT IN (${others.join(', ')})${noSteps})`;
+FROM (SELECT line, string_split(line, ${mark}) AS cells FROM ${readLines(file, skip)} WHERE ${others.join(' AND ')}${noSteps})`;
 }

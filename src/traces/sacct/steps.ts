@@ -33,18 +33,23 @@ FROM ${records.table.relation}`);
 /**
  * Makes a table of what each run's steps used, from the marks of all exports, and gives the number of steps that have
  * no run. A step belongs to the latest run of its job that began before it; local times can be an hour out.
+ * Only the few jobs that ran again are sorted.
  */
 export async function createUsage(db: Runner, marks: string[], usage: string): Promise<number> {
   const rows = `(${marks.map((table) => `FROM ${table}`).join(' UNION ALL ')})`;
   const placed = (runs: string): string => `(FROM ${rows} WHERE step) steps JOIN ${runs} ON steps.job = runs.job
     AND coalesce(steps.start, '9999-01-01') >= runs.first AND coalesce(steps.start, '9999-01-01') < runs.next`;
   await db.define(`CREATE TABLE ${usage} AS
-WITH runs AS (
-  SELECT job, hash(job, start) AS run, lacks_cpu,
-    if(lag(start) OVER by_start IS NULL, start - INTERVAL 1 HOUR, start) AS first, coalesce(lead(start) OVER by_start, 'infinity') AS next
-  FROM (SELECT job, start, bool_or(${isPositive('cpu')} IS NOT TRUE) AS lacks_cpu
-    FROM ${rows} WHERE NOT step AND start IS NOT NULL GROUP BY job, start)
-  WINDOW by_start AS (PARTITION BY job ORDER BY start)),
+WITH starts AS NOT MATERIALIZED (
+  SELECT job, start, ${isPositive('cpu')} IS NOT TRUE AS lacks_cpu FROM ${rows} WHERE NOT step AND start IS NOT NULL),
+jobs AS (SELECT job, min(start) AS earliest, max(start) > earliest AS reran, bool_or(lacks_cpu) AS lacks_cpu FROM starts GROUP BY job),
+runs AS (
+  SELECT job, hash(job, start) AS run, lacks_cpu, if(start = earliest, start - INTERVAL 1 HOUR, start) AS first, coalesce(next, 'infinity') AS next
+  FROM (
+    SELECT job, earliest AS start, lacks_cpu, earliest, NULL AS next FROM jobs WHERE NOT reran
+    UNION ALL
+    SELECT job, start, bool_or(starts.lacks_cpu), earliest, lead(start) OVER (PARTITION BY job ORDER BY start)
+    FROM starts JOIN (FROM jobs WHERE reran) USING (job) GROUP BY job, start, earliest)),
 memory AS (
   SELECT run, count(*) AS steps, max(max_rss) AS max_rss, max(total_rss) AS total_rss FROM ${placed('runs')} GROUP BY run),
 processor AS (

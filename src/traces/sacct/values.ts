@@ -29,7 +29,9 @@ export function whole(number: string): string {
 
 /** One value from a list such as `cpu=32,mem=128G`, or NULL. */
 export function tres(list: string, name: string): string {
-  return `string_split(string_split(',' || ${list}, ',${name}=')[2], ',')[1]`;
+  // Putting a comma before the list would copy it, though the name is seldom its first.
+  const rest = `coalesce(string_split(${list}, ',${name}=')[2], CASE WHEN prefix(${list}, '${name}=') THEN (${list})[${name.length + 2}:] END)`;
+  return `string_split(${rest}, ',')[1]`;
 }
 
 /** `read` of a costly value, which DuckDB would otherwise compute again at each mention. */
