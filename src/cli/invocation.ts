@@ -1,4 +1,4 @@
-import type { LimitSettings } from '../engine/limits';
+import type { Database } from '../engine/database';
 
 /** A command line, after its command. */
 export interface Invocation {
@@ -10,7 +10,8 @@ export interface Invocation {
   record?: string;
   'checkpoint-limit'?: string;
   out?: string;
-  limits: LimitSettings;
+  /** The one database of the process. */
+  database: () => Promise<Database>;
   /** Fires on Ctrl+C. */
   signal: AbortSignal;
 }

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
+import { Database } from '../engine/database';
 import { MODEST_THREADS } from '../engine/limits';
 import { UsageError, type Invocation } from './invocation';
 
@@ -45,12 +46,18 @@ const OPTIONS = {
 interface Command {
   /** Besides the limits, which every command takes. */
   options: string[];
-  load(): Promise<{ main: (invocation: Invocation) => Promise<void> }>;
+  /** Set where the command may get by without DuckDB. */
+  opensLater?: true;
+  load: () => Promise<{ main: (invocation: Invocation) => Promise<void> }>;
 }
 
 const COMMANDS: Record<string, Command> = {
-  run: { options: ['param', 'html', 'set', 'verify', 'record', 'checkpoint-limit'], load: () => import('./run') },
-  clear: { options: [], load: () => import('./clear') },
+  run: {
+    options: ['param', 'html', 'set', 'verify', 'record', 'checkpoint-limit'],
+    opensLater: true,
+    load: () => import('./run'),
+  },
+  clear: { options: [], opensLater: true, load: () => import('./clear') },
   query: { options: ['set'], load: () => import('./query') },
   integrate: { options: ['out', 'set'], load: () => import('./integrate') },
   export: { options: ['out', 'set'], load: () => import('./export') },
@@ -74,7 +81,14 @@ async function main(signal: AbortSignal): Promise<void> {
   process.env.UV_THREADPOOL_SIZE ??= String(
     Math.max(4, 1 + (limits.threads || Math.min(MODEST_THREADS, availableParallelism()))),
   );
-  await (await command.load()).main({ ...options, operands, limits, signal });
+  let opened: Database | undefined;
+  const database = async (): Promise<Database> => (opened ??= await Database.open(limits, command.load));
+  try {
+    if (!command.opensLater) await database();
+    await (await command.load()).main({ ...options, operands, database, signal });
+  } finally {
+    await opened?.leave();
+  }
 }
 
 const controller = new AbortController();

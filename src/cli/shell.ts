@@ -30,18 +30,17 @@ export function withSession(
 
 /** Opens a session only if `work` asks for one. */
 export async function withLazySession<T>(
-  { limits, signal }: Invocation,
+  { database, signal }: Invocation,
   options: SessionOptions,
   work: (open: () => Promise<Session>, task: Task) => Promise<T>,
 ): Promise<T> {
   let session: Session | undefined;
   const open = async (): Promise<Session> =>
-    (session ??= await (await import('../notebook/session')).Session.open({ ...options, limits }));
+    (session ??= await (await import('../notebook/session')).Session.on(await database(), options));
   try {
     return await work(open, { signal, onProgress: (state) => progress.show(state) });
   } finally {
     progress.clear();
-    await session?.connection.database.leave();
   }
 }
 

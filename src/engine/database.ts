@@ -26,11 +26,12 @@ export class Database {
     readonly scratch: string,
   ) {}
 
-  static async open(settings: LimitSettings = {}): Promise<Database> {
+  /** DuckDB starts on a thread of its own, which leaves this one free for `meanwhile`. */
+  static async open(settings: LimitSettings = {}, meanwhile?: () => Promise<unknown>): Promise<Database> {
     const [{ DuckDBInstance }, limits] = await Promise.all([loadDuckDB(), resolveLimits(settings)]);
     await mkdir(limits.scratch, { recursive: true });
     const scratch = await mkdtemp(resolve(limits.scratch, 'hpcnb-'));
-    const instance = await DuckDBInstance.create(':memory:', {
+    const starting = DuckDBInstance.create(':memory:', {
       threads: String(limits.threads),
       memory_limit: `${Math.round(limits.memory)}B`,
       temp_directory: join(scratch, 'spill'),
@@ -45,6 +46,7 @@ export class Database {
       // The operating system already caches local files.
       enable_external_file_cache: 'false',
     });
+    const [instance] = await Promise.all([starting, meanwhile?.()]);
     return new Database(instance, limits, scratch);
   }
 

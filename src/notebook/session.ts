@@ -78,7 +78,10 @@ export class Session {
   }
 
   static async open(options: SessionOptions): Promise<Session> {
-    const database = await Database.open(options.limits);
+    return Session.on(await Database.open(options.limits), options);
+  }
+
+  static async on(database: Database, options: SessionOptions): Promise<Session> {
     const connection = await database.connect();
     await connection.use({}, async (db) => {
       await defineFunctions(db);

@@ -50,7 +50,7 @@ export class Meter {
     private readonly facts: TraceFacts,
     bucket: number,
   ) {
-    this.slot = Math.min(bucket, HOUR);
+    this.slot = HOUR / 2 ** Math.max(0, Math.round(Math.log2(HOUR)) - bucket);
     this.batches = batchesOf(facts);
     this.spans = weighed('hpcnb.held_spans', !!facts.stacking);
   }

@@ -18,7 +18,7 @@ const PARQUET =
 
 /** Each sample gets a copy of its bucket's list of spans, so narrower buckets than the hash join's pay. */
 export function lookUpBucket({ bucket }: Join): number {
-  return Math.ceil(bucket / 4);
+  return bucket - 2;
 }
 
 /** A query for a slice's samples, and the keys that put them in order if they do not come so. */

@@ -83,13 +83,13 @@ export class Regrouping {
     await this.db.run(`COPY (
       SELECT node, bucket, slice AS hpcnb_slice, dense_rank() OVER (ORDER BY node)::INTEGER AS hpcnb_node, make_timestamp(since) AS from_time, make_timestamp(until) AS until_time
       FROM (SELECT DISTINCT node, bucket FROM (${bucketed('hpcnb.spans', bucket)})) JOIN ${slicesByNode(slices, 'hpcnb.spans')} USING (node)
-      WHERE bucket BETWEEN since // ${bucket} AND until // ${bucket} ORDER BY bucket) TO ${literal(busy)} (ROW_GROUP_SIZE 16384)`);
+      WHERE bucket BETWEEN (since >> ${bucket}) AND (until >> ${bucket}) ORDER BY bucket) TO ${literal(busy)} (ROW_GROUP_SIZE 16384)`);
     return this.fill(contents).flatMap((group) => {
       const earliest = Math.min(...group.map((file) => file.earliest));
       const latest = Math.max(...group.map((file) => file.latest));
       return this.inSteps(files.select(group.map(({ path }) => path)), group[0]?.rows ?? 0).map((samples) => ({
         query: `SELECT reading.* EXCLUDE (hpcnb_file, hpcnb_row), hpcnb_slice, hpcnb_node FROM (${samples}) reading
-          JOIN (FROM ${readFiles([busy])} WHERE bucket BETWEEN ${earliest} // ${bucket} AND ${latest} // ${bucket}) busy
+          JOIN (FROM ${readFiles([busy])} WHERE bucket BETWEEN (${earliest}::BIGINT >> ${bucket}) AND (${latest}::BIGINT >> ${bucket})) busy
           ON ${matches('reading', 'busy', bucket)}`,
         spent: [],
       }));

@@ -9,7 +9,7 @@ import { chooseBucket, createSpans } from './spans';
 
 export interface Join {
   options: JoinOptions;
-  /** The bucket width for `hpcnb.spans`, in microseconds. */
+  /** The bucket width for `hpcnb.spans`, in bits. */
   bucket: number;
   /** Whether a job can hold several allocations on a node at once. */
   stacked: boolean;

@@ -1,16 +1,17 @@
 /*
  * The one definition of the join. A span is a row with `node`, `from_time` and `until_time`. To match samples to
- * spans with a hash join, each span is repeated for every time bucket that it touches.
+ * spans with a hash join, each span is repeated for every time bucket that it touches. A bucket's width is given in bits: it lasts two to that
+ * power of microseconds, since a shift is quicker than a division.
  */
 
-/** Bucket widths are hours times a power of two, in microseconds. */
+/** In microseconds. */
 export const HOUR = 3_600_000_000;
 
 export interface Dialect {
   bucket(time: string, width: number | string): string;
 }
 
-export const duckdb: Dialect = { bucket: (time, width) => `epoch_us(${time}) // ${width}` };
+export const duckdb: Dialect = { bucket: (time, width) => `(epoch_us(${time}) >> ${width})` };
 
 export function contains(span: string, time: string): string {
   return `${span}.from_time <= ${time} AND ${time} < ${span}.until_time`;

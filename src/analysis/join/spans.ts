@@ -88,6 +88,8 @@ export async function telemetryWindow(
 
 /** Storing a span in a bucket costs about as much as this many comparisons with a sample. */
 const BUCKET_COST = 250;
+/** About four seconds. */
+const NARROWEST = 22;
 
 /**
  * The bucket width that makes the join cheapest. Narrow buckets repeat each span more often; wide ones compare
@@ -99,5 +101,5 @@ export async function chooseBucket(db: Runner, spans: string): Promise<number> {
       approx_count_distinct(node) * (epoch_us(max(until_time)) - epoch_us(min(from_time)))::DOUBLE
         / greatest(1, (SELECT count(*) FROM hpcnb.samples)))) AS width
     FROM ${spans} WHERE from_time < until_time`);
-  return HOUR * 2 ** Math.max(-10, Math.round(Math.log2((width || HOUR) / HOUR)));
+  return Math.max(NARROWEST, Math.round(Math.log2(width || HOUR)));
 }

@@ -1,7 +1,9 @@
 import type { Dialect } from '../../join/match';
 
 /** The driver sets the session's zone to UTC, so a cast between Spark's two time types changes no time. */
-export const spark: Dialect = { bucket: (time, width) => `unix_micros(CAST(${time} AS TIMESTAMP)) div ${width}` };
+export const spark: Dialect = {
+  bucket: (time, width) => `shiftright(unix_micros(CAST(${time} AS TIMESTAMP)), ${width})`,
+};
 
 /** A name as Spark SQL, whatever characters it holds. */
 export function sparkName(name: string): string {
