@@ -3,6 +3,21 @@ import * as vscode from 'vscode';
 import { replaceContent } from '../engine/replaceFile';
 import type { ExportFormat } from '../protocol/table';
 
+/** Asks for files or for folders, since only macOS has a dialog that takes both. It starts in the workspace. */
+export async function choosePaths(
+  kind: 'files' | 'folders',
+  options: Pick<vscode.OpenDialogOptions, 'defaultUri' | 'openLabel'>,
+): Promise<string[] | undefined> {
+  const uris = await vscode.window.showOpenDialog({
+    ...options,
+    defaultUri: options.defaultUri ?? vscode.workspace.workspaceFolders?.[0]?.uri,
+    canSelectFiles: kind === 'files',
+    canSelectFolders: kind === 'folders',
+    canSelectMany: true,
+  });
+  return uris?.map(({ fsPath }) => fsPath);
+}
+
 /** Asks where to write a file, starting from a name in a folder. */
 export async function chooseSavePath(folder: string, name: string): Promise<string | undefined> {
   const extension = extname(name).slice(1);

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { fillIn, interview, type Questions } from '../notebook/myCluster/interview';
 import { isUrl } from '../traces/prometheus/options';
 import { exportCommand } from '../traces/sacct/fields';
-import { pathFrom } from './dialogs';
+import { choosePaths, pathFrom } from './dialogs';
 import { copyOut } from './notebook/commands';
 import { NOTEBOOK_TYPE } from './notebook/languages';
 import { limitSettings } from './settings';
@@ -51,8 +51,8 @@ export async function analyseMyCluster(extension: vscode.Uri): Promise<void> {
 
 async function firstPaths(): Promise<string[]> {
   return choose('Where are your job log and telemetry?', [
-    { label: 'Choose files', description: 'a job log, and any telemetry', value: () => pickPaths(true) },
-    { label: 'Choose a folder', value: () => pickPaths(false) },
+    { label: 'Choose files', description: 'a job log, and any telemetry', value: () => pickPaths('files') },
+    { label: 'Choose a folder', value: () => pickPaths('folders') },
     NO_LOG_YET,
     { label: 'Try it on the demo trace', description: 'synthetic', value: () => Promise.resolve(['demo:surf-lisa']) },
   ]).then((act) => act());
@@ -66,7 +66,7 @@ const NO_LOG_YET = {
 
 const QUESTIONS: Questions = {
   async missing(side) {
-    const files = { label: 'Choose files', value: () => pickPaths(true) };
+    const files = { label: 'Choose files', value: () => pickPaths('files') };
     const act = await (side === 'jobs'
       ? choose('These files hold no jobs. Where is the job log?', [files, NO_LOG_YET])
       : choose('These files hold no telemetry. Where is it?', [
@@ -126,16 +126,8 @@ function askUrl(): Promise<string> {
   );
 }
 
-async function pickPaths(canSelectFiles: boolean): Promise<string[]> {
-  const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
-  const options = {
-    canSelectFiles,
-    canSelectFolders: !canSelectFiles,
-    canSelectMany: true,
-    defaultUri,
-    openLabel: 'Analyse',
-  };
-  return (await answered(vscode.window.showOpenDialog(options))).map(({ fsPath }) => fsPath);
+function pickPaths(kind: 'files' | 'folders'): Promise<string[]> {
+  return answered(choosePaths(kind, { openLabel: 'Analyse' }));
 }
 
 async function choose<T>(placeHolder: string, items: (vscode.QuickPickItem & { value: T })[]): Promise<T> {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Cell } from '../../notebook/file/cells';
-import { pathFrom } from '../dialogs';
+import { choosePaths, pathFrom } from '../dialogs';
 import { showUntitled } from '../notebook/commands';
 import { LANGUAGES, NOTEBOOK_TYPE } from '../notebook/languages';
 import { insertAndRun, runCells } from './cells';
@@ -27,7 +27,6 @@ function isLoad({ document }: vscode.NotebookCell): boolean {
 }
 
 async function pickPaths(): Promise<string[] | undefined> {
-  // Only macOS has a dialog that takes both files and folders.
   const choice = await vscode.window.showQuickPick(
     [
       { label: 'Files', description: 'a job log, telemetry, or both' },
@@ -38,14 +37,6 @@ async function pickPaths(): Promise<string[] | undefined> {
   );
   if (!choice) return undefined;
   if (choice.label === 'The demo trace') return ['demo:surf-lisa'];
-  const canSelectFiles = choice.label === 'Files';
-  const workspace = vscode.workspace.workspaceFolders?.[0]?.uri;
-  const uris = await vscode.window.showOpenDialog({
-    canSelectFiles,
-    canSelectFolders: !canSelectFiles,
-    canSelectMany: true,
-    defaultUri: workspace,
-    openLabel: 'Explore',
-  });
-  return uris?.map(({ fsPath }) => pathFrom(workspace?.fsPath, fsPath));
+  const paths = await choosePaths(choice.label === 'Files' ? 'files' : 'folders', { openLabel: 'Explore' });
+  return paths?.map((path) => pathFrom(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath, path));
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { choosePaths } from '../dialogs';
 
 /** The files that the user last chose for each schema. They are no part of the schema, which others may share. */
 export class ChosenData {
@@ -13,11 +14,7 @@ export class ChosenData {
   }
 }
 
-/** Outside macOS, one dialog cannot offer both files and folders. */
 export async function askForData(defaultUri?: vscode.Uri): Promise<string[] | undefined> {
   const kind = await vscode.window.showQuickPick(['A folder', 'Files'], { placeHolder: 'Where is the data?' });
-  if (!kind) return undefined;
-  const canSelectFiles = kind === 'Files';
-  const options = { defaultUri, canSelectFiles, canSelectFolders: !canSelectFiles, canSelectMany: canSelectFiles };
-  return (await vscode.window.showOpenDialog(options))?.map(({ fsPath }) => fsPath);
+  return kind === undefined ? undefined : choosePaths(kind === 'Files' ? 'files' : 'folders', { defaultUri });
 }
