@@ -1,4 +1,3 @@
-import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { version } from '../../package.json';
 import { clockWarnings } from '../analysis/checks/clockOffset';
@@ -7,6 +6,7 @@ import type { Exported } from '../analysis/export/export';
 import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
 import { createJoin, type Join } from '../analysis/join/join';
 import type { JoinOptions } from '../analysis/join/options';
+import { fileStamp } from '../engine/fileStamp';
 import type { Runner } from '../engine/runner';
 import { hpcPackTables } from '../traces/hpcPack/tables';
 import { dropModel, loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../traces/load';
@@ -176,11 +176,7 @@ function layoutOf({ joinedLayout }: Trace, join: Join): Layout {
   };
 }
 
-/** The change time moves on every write, even one that puts size and modification time back. */
 function fileStates({ inputs }: Trace): Promise<unknown[]> {
-  const state = async (path: string): Promise<unknown> => {
-    const info = await stat(path).catch(() => undefined);
-    return [path, info?.size, info?.ctimeMs];
-  };
+  const state = async (path: string): Promise<unknown> => [path, await fileStamp(path).catch(() => undefined)];
   return Promise.all(inputs.flatMap(({ input }) => input.files.map(state)));
 }

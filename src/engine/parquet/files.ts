@@ -1,11 +1,11 @@
 import { open, readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { stampOf } from '../fileStamp';
 
 export interface PartFile {
   path: string;
   bytes: number;
-  /** The change time, which unlike the modification time cannot be put back. */
-  changed: number;
+  stamp: string;
 }
 
 /** What is on disk at a path. It differs after any change to the data. */
@@ -28,8 +28,8 @@ export async function listParts(path: string): Promise<Listing> {
   const isFolder = info.isDirectory();
   const { paths, left } = isFolder ? await walk(path) : { paths: [path], left: [] };
   const parts = paths.map(async (part) => {
-    const { size, ctimeMs } = await stat(part);
-    return { path: part, bytes: size, changed: ctimeMs };
+    const state = await stat(part, { bigint: true });
+    return { path: part, bytes: Number(state.size), stamp: stampOf(state) };
   });
   return { isFolder, parts: await Promise.all(parts), left };
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { open, readdir, stat } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
 import { CACHE } from '../../engine/cache';
+import { stampOf } from '../../engine/fileStamp';
 import { resolveFrom } from '../sql/paths';
 import { hashOf } from './hash';
 
@@ -85,7 +86,7 @@ export class Fingerprints {
     if (globs.length > 0 && !(globs[0] === '**' && matches(globs.at(-1) ?? '', basename(path)))) return [];
     if (!info.isFile() || /^\/(proc|sys)\//.test(path)) throw new Error('This has no fingerprint.');
 
-    const stamp = [info.size, info.mtimeNs, info.ctimeNs, info.ino].join();
+    const stamp = stampOf(info);
     const known = this.settled.get(path);
     if (known?.stamp === stamp) return [known.state];
     const [bytes, changed] = [Number(info.size), Number(info.ctimeMs)];

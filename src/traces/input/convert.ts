@@ -4,6 +4,7 @@ import { mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs
 import { dirname, join } from 'node:path';
 import { version } from '../../../package.json';
 import { cacheFolder } from '../../engine/cache';
+import { fileStamp } from '../../engine/fileStamp';
 import type { Runner } from '../../engine/runner';
 import type { Input } from '../format';
 import { schemaFormat } from '../schema/format';
@@ -83,13 +84,12 @@ async function isBigText(db: Runner, { path, text, firstRows }: Input): Promise<
 async function converted(db: Runner, schema: TraceSchema, input: Input, cache: string): Promise<string> {
   const hash = (...values: unknown[]): string =>
     createHash('sha256').update(JSON.stringify(values)).digest('hex').slice(0, 12);
-  const { size, mtimeMs, ctimeMs } = await stat(input.path);
   const reading = schema.tables.map(({ name, files, header, columns }) => [
     [name, files, header],
     columns.map(({ name, type, invalid, aliases, optional, sql }) => [name, type, invalid, aliases, optional, !sql]),
   ]);
   const prefix = `${stem(input.path).slice(0, 60)}-${hash(input.path, schema.name)}-`;
-  const folder = join(cache, prefix + hash(version, size, mtimeMs, ctimeMs, input.header, reading));
+  const folder = join(cache, prefix + hash(version, await fileStamp(input.path), input.header, reading));
   if (existsSync(join(folder, CONTENTS))) return folder;
 
   const draft = await mkdtemp(folder + DRAFT);

@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { open, rename, rm, stat } from 'node:fs/promises';
+import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline as chain } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, gunzipSync } from 'node:zlib';
+import { fileStamp } from '../../engine/fileStamp';
 import type { Runner } from '../../engine/runner';
 import { textFileList } from '../../engine/sql';
 
@@ -115,8 +116,8 @@ export async function scratchCopy(
   form: string,
   content: AsyncIterable<Buffer | string>,
 ): Promise<string> {
-  const { size, mtimeMs } = await stat(path);
-  const copy = join(db.database.scratch, createHash('sha256').update([path, form, size, mtimeMs].join()).digest('hex'));
+  const key = [path, form, await fileStamp(path)].join();
+  const copy = join(db.database.scratch, createHash('sha256').update(key).digest('hex'));
   const part = `${copy}.part`;
   try {
     await pipeline(content, createWriteStream(part));
