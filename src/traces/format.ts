@@ -55,6 +55,8 @@ export interface Table {
   types: Map<string, string>;
   /** Where they have been counted. */
   rows?: number;
+  /** Whether a cell that cannot be read is NULL, and no error. The check counts such cells. */
+  lenient?: boolean;
 }
 
 /** SQL for a TIMESTAMP. */

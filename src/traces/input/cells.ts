@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { Mapped, Table } from '../format';
 
-const MISSING = String.raw`|--?|–|—|\?|\\n|na|#?n/a|nan|nil|null|\(null\)|none|undefined|unknown|missing`;
+const MISSING = String.raw`|--?|–|—|\?|\\n|na|#?n/a|[-+]?nan|nil|null|\(null\)|none|undefined|unknown|missing`;
 
 /** A name without its case, spaces and marks. */
 export function plainName(name: string): string {
@@ -21,24 +21,12 @@ export function present(cell: string): string {
   return `CASE WHEN NOT regexp_full_match(${cell}, ${literal(MISSING)}, 'i') THEN ${cell} END`;
 }
 
-const REFUSAL = 'THEN error(';
-
-/** The branch of a CASE that refuses a cell. Every reader of cells goes through it, so that `lenient` finds them all. */
-export function refuseWhen(test: string, message: string): string {
-  return `WHEN ${test} ${REFUSAL}${message})`;
-}
-
-/** A reader's SQL, with NULL where it would refuse a cell. */
-export async function lenient(db: Runner, sql: string): Promise<string> {
-  if (!sql.includes(REFUSAL)) return sql;
-  await db.run('CREATE MACRO IF NOT EXISTS hpcnb_unread(message) AS NULL');
-  return sql.replaceAll(REFUSAL, 'THEN hpcnb_unread(');
-}
-
-/** `value`, which is NULL where it cannot read `cell`; that raises an error which names the cell. */
-export function orRefuse(value: string, cell: string, place: string, expected: string): string {
-  const message = `${literal(`${place} holds "`)} || ${cell} || ${literal(`", which is not ${expected}.`)}`;
-  return `coalesce(${value}, CASE ${refuseWhen(`${present(cell)} IS NOT NULL`, message)} END)`;
+/** `value`, which is NULL where it cannot read a cell of `column`; that raises an error which names the cell. */
+export function orRefuse(value: string, table: Table, column: string, expected: string): string {
+  if (table.lenient) return value;
+  const cell = table.types.get(column) === 'VARCHAR' ? identifier(column) : `${identifier(column)}::VARCHAR`;
+  const message = `${literal(`${placeOf(table, column)} holds "`)} || ${cell} || ${literal(`", which is not ${expected}.`)}`;
+  return `coalesce(${value}, CASE WHEN ${present(cell)} IS NOT NULL THEN error(${message}) END)`;
 }
 
 export function placeOf(table: Table, column: string): string {
@@ -133,7 +121,7 @@ export async function typedColumns(
         ? `try_cast(${bare} AS BIGINT)`
         : `nullif(try_cast(${digits} AS DOUBLE), 'NaN'::DOUBLE)`;
     const doubt = certain ? '' : ': nothing shows whether its mark separates thousands or decimals';
-    return { name, sql: orRefuse(value, cell, placeOf(table, name), `a plain number such as 1234${mark}5${doubt}`) };
+    return { name, sql: orRefuse(value, table, name, `a plain number such as 1234${mark}5${doubt}`) };
   });
 }
 

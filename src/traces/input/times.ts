@@ -1,7 +1,7 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, textList } from '../../engine/sql';
 import type { Table, Time } from '../format';
-import { orRefuse, placeOf, present, refuseWhen } from './cells';
+import { orRefuse, placeOf, present } from './cells';
 
 const ZONE = literal(String.raw`:\d\d(\.\d+)?\s*([zZ]|UTC|GMT|[-+]\d\d(:?\d\d)?)$`);
 const ISO = literal(String.raw`^\d{4}[-/]\d\d?[-/]\d\d?([T ][\d:.]+)?$`);
@@ -58,12 +58,12 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
       regexp_matches(cell::VARCHAR, ${ZONE}) AS isZoned, regexp_matches(cell::VARCHAR, ${ISO}) AS isIso FROM ${from} LIMIT 1`);
   if (!first) return { sql: 'NULL::TIMESTAMP', local: undefined };
   const checked = (value: string): string =>
-    isText ? orRefuse(value, column, place, `a time spelt like its first, ${String(first.cell)}`) : value;
+    isText ? orRefuse(value, table, name, `a time spelt like its first, ${String(first.cell)}`) : value;
 
   if (first.isNumber) {
     const unit = isText ? unitOf(Number(first.cell)) : undefined;
     const { sql, hasCalendar } = unit
-      ? epochLike(unit, column, place, String(first.cell))
+      ? epochLike(unit, column, place, String(first.cell), table)
       : await epoch(db, from, column, place);
     return {
       sql: zeroIsUnset && hasCalendar ? `CASE WHEN ${checked(sql)} > 'epoch'::TIMESTAMP THEN ${sql} END` : checked(sql),
@@ -74,7 +74,7 @@ export async function timeColumn(db: Runner, table: Table, name: string, zeroIsU
   const grouped = GROUPED_EPOCH.test(String(first.cell)) && unitOf(Number(String(first.cell).replace(/\D/g, '')));
   if (grouped) {
     const digits = `regexp_replace(${column}, ${literal(String.raw`[,.'’\pZ]`)}, '', 'g')`;
-    const { sql } = epochLike(grouped, digits, place, String(first.cell));
+    const { sql } = epochLike(grouped, digits, place, String(first.cell), table);
     return { sql: zeroIsUnset ? `nullif(${checked(sql)}, 'epoch')` : checked(sql), local: false };
   }
   if (first.isZoned) {
@@ -114,11 +114,11 @@ async function epoch(
 }
 
 /** Text that starts with a date needs no pass over it, as each cell is checked when it is read. */
-function epochLike(unit: EpochUnit, column: string, place: string, first: string): { sql: string; hasCalendar: true } {
+function epochLike(unit: EpochUnit, column: string, place: string, first: string, { lenient }: Table): { sql: string; hasCalendar: true } {
   const number = `try_cast(${column} AS DOUBLE)`;
   const complaint = `${literal(`${place} holds epoch times in different units, such as ${first} and `)} || ${column} || '. Keep to one.'`;
   const isOther = `${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})`;
-  const sql = `CASE ${refuseWhen(isOther, complaint)} ELSE ${epochAs(unit, column)} END`;
+  const sql = `CASE WHEN ${isOther} THEN ${lenient ? 'NULL' : `error(${complaint})`} ELSE ${epochAs(unit, column)} END`;
   return { sql, hasCalendar: true };
 }
 

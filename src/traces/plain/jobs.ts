@@ -3,7 +3,7 @@ import { identifier, literal, textList } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
 import type { JobField, JobSource, Table } from '../format';
 import { NO_HOSTS } from '../hostlist';
-import { findColumn, orRefuse, placeOf, present, typedColumns } from '../input/cells';
+import { findColumn, orRefuse, present, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { timeLimit } from './timeLimit';
 
@@ -171,7 +171,7 @@ function count(table: Table, name: string): string {
     WHEN regexp_full_match(${cell}, '\d{1,9}([.,]0)?') THEN regexp_extract(${cell}, '\d+')::INTEGER
     WHEN regexp_full_match(${cell}, '\d(\.\d+)?[eE]\+0?\d') THEN try_cast(try_cast(${cell} AS DOUBLE) AS INTEGER)
     WHEN regexp_full_match(${cell}, '\d{1,6}(\.\d+)?K') THEN try_cast(rtrim(${cell}, 'K')::DOUBLE * 1024 AS INTEGER) END`;
-  return orRefuse(value, cell, placeOf(table, name), 'a whole number');
+  return orRefuse(value, table, name, 'a whole number');
 }
 
 /** Some sites list hosts under `nodes`, and others count them. */

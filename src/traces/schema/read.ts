@@ -1,7 +1,7 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, isNumeric, literal, selectList, textList } from '../../engine/sql';
 import type { LoadContext, Table, Time } from '../format';
-import { orRefuse, placeOf, present, typedColumns } from '../input/cells';
+import { orRefuse, present, typedColumns } from '../input/cells';
 import { timeColumn } from '../input/times';
 import { aliased } from '../model/names';
 import { matchColumns, storedColumns } from './match';
@@ -117,8 +117,7 @@ async function readNumbers(db: Runner, table: Table, found: Map<ColumnSchema, st
 function converted(table: Table, name: string, { type, invalid }: ColumnSchema, number: string | undefined): string {
   const cell = identifier(name);
   const actual = table.types.get(name) ?? '';
-  const refusing = (value: string, expected: string): string =>
-    orRefuse(value, `${cell}::VARCHAR`, placeOf(table, name), expected);
+  const refusing = (value: string, expected: string): string => orRefuse(value, table, name, expected);
   if (isNumeric({ type })) {
     // Parquet's own numbers stay as they are where nothing would be gained.
     if (isNumeric({ type: actual }) && (actual === type || isWhole(actual) === isWhole(type)))
@@ -148,17 +147,16 @@ function isSpelt(table: Table, name: string, { format }: ColumnSchema): boolean 
 async function readTime(db: Runner, table: Table, name: string, column: ColumnSchema): Promise<Time> {
   const { format = '', unit = '' } = column;
   const cell = `${identifier(name)}::VARCHAR`;
-  const place = placeOf(table, name);
   if (isSpelt(table, name, column)) {
     const local = !/%z/i.test(format);
     const parsed = `try_strptime(${cell}, ${literal(format)})`;
     const value = local ? parsed : `make_timestamp(epoch_us(${parsed}))`;
-    return { sql: orRefuse(value, cell, place, `a time spelt as ${format}`), local };
+    return { sql: orRefuse(value, table, name, `a time spelt as ${format}`), local };
   }
   const micros = MICROSECONDS.get(unit);
   if (!micros || /^(TIME|DATE)/.test(table.types.get(name) ?? '')) return timeColumn(db, table, name);
   return {
-    sql: orRefuse(`try(${countAsTime(identifier(name), micros)})`, cell, place, `a number of ${unit}`),
+    sql: orRefuse(`try(${countAsTime(identifier(name), micros)})`, table, name, `a number of ${unit}`),
     local: false,
   };
 }

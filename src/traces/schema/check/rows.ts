@@ -3,10 +3,9 @@ import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric, limit, literal, selectList } from '../../../engine/sql';
 import type { Finding } from '../../../protocol/check';
 import type { Input, Table } from '../../format';
-import { lenient, present } from '../../input/cells';
+import { present } from '../../input/cells';
 import { openTable, type Recognised } from '../../input/open';
 import { readParquet } from '../../input/parquet';
-import { storedColumns } from '../match';
 import { columnReader, unlessInvalid } from '../read';
 import type { TableSchema } from '../types';
 
@@ -44,7 +43,7 @@ export async function readRows(db: Runner, schema: TableSchema, inputs: Recognis
     const table = await openTable(db, each, await scratchName(db)).catch(fail);
     if (!table) continue;
     parts.push(table);
-    selects.push(await typedSelect(db, schema, { ...table, relation: withPlaces(table) }, fail));
+    selects.push(await typedSelect(db, schema, { ...table, relation: withPlaces(table), lenient: true }, fail));
   }
   return {
     schema,
@@ -91,17 +90,14 @@ async function typedSelect(
 ): Promise<string> {
   const { found, valid, read } = await columnReader(db, schema, table);
   const cells: string[] = [];
-  const stored = storedColumns(schema);
   for (const [index, column] of schema.columns.entries()) {
     // Without the invalid numbers, which are NULL and yet no mistake.
-    const strict = stored.includes(column) ? await read(column, []).catch(fail) : undefined;
-    const value = await lenient(db, strict?.sql ?? `NULL::${column.type}`);
-    const cell = `${identifier(found.get(column) ?? '')}::VARCHAR`;
-    const mayFail = strict && value !== strict.sql;
-    cells.push(
-      `${mayFail ? `CASE WHEN ${value} IS NULL THEN ${present(cell)} END` : 'NULL::VARCHAR'} AS ${unread(index)}`,
-    );
-    if (stored.includes(column))
+    const reading = found.has(column) ? await read(column, []).catch(fail) : undefined;
+    const value = reading?.sql ?? `NULL::${column.type}`;
+    const cell = identifier(found.get(column) ?? '');
+    const text = reading && value !== cell && `CASE WHEN (${value}) IS NULL THEN ${present(`${cell}::VARCHAR`)} END`;
+    cells.push(`${text || 'NULL::VARCHAR'} AS ${unread(index)}`);
+    if (column.sql === undefined)
       cells.push(`${isNumeric(column) ? unlessInvalid(value, column.invalid) : value} AS ${identifier(column.name)}`);
   }
   const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);

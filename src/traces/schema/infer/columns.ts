@@ -1,7 +1,7 @@
 import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric } from '../../../engine/sql';
 import type { Table } from '../../format';
-import { lenient, present, typedColumns } from '../../input/cells';
+import { present, typedColumns } from '../../input/cells';
 import { timeColumn } from '../../input/times';
 import * as grammar from '../grammar';
 import type { ColumnSchema } from '../types';
@@ -75,9 +75,9 @@ async function epochs(db: Runner, table: Table, name: string): Promise<{ isEpoch
 /** Why the loader would not read a column as times. */
 async function timeRefusal(db: Runner, table: Table, name: string): Promise<string | undefined> {
   try {
-    const { sql } = await timeColumn(db, table, name);
+    const { sql } = await timeColumn(db, { ...table, lenient: true }, name);
     const { fits } = await db.row<{ fits: boolean }>(`
-      SELECT count(${await lenient(db, sql)}) >= ${MOST} * count(${present(`${identifier(name)}::VARCHAR`)}) AS fits FROM ${table.relation}`);
+      SELECT count(${sql}) >= ${MOST} * count(${present(`${identifier(name)}::VARCHAR`)}) AS fits FROM ${table.relation}`);
     return fits ? undefined : 'mixed spellings';
   } catch (error) {
     db.task.signal.throwIfAborted();
