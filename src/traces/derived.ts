@@ -1,18 +1,15 @@
 import type { Offer, OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
 import { identifier } from '../engine/sql';
-import { MARK } from './load';
+import { publish } from './published';
 
 type Query = (db: Runner) => Promise<string> | string;
 
 /** A view of any loaded trace, which the first statement that names it makes, and the next load drops. */
 export function derivedView(name: string, offer: Offer, query: Query): OnDemandTable {
   const columns = offer.columns.map(identifier).join(', ');
-  const create = async (db: Runner): Promise<void> => {
-    // Each statement alone, since the first may name tables that have yet to be made.
-    await db.run(`CREATE VIEW ${name} AS SELECT ${columns} FROM (\n${await query(db)})`);
-    await db.run(`COMMENT ON VIEW ${name} IS '${MARK}'`);
-  };
+  const create = async (db: Runner): Promise<void> =>
+    publish(db, name, `SELECT ${columns} FROM (\n${await query(db)})`);
   return { name, offer, create };
 }
 

@@ -185,8 +185,6 @@ export interface Mapping {
   tables: { table: Table; holds: string }[];
   /** Queries for the format's own tables, by name. */
   views?: Record<string, string>;
-  /** Whether the views are bound only when they are used, as they must be if they read `onDemand`. */
-  bindLater?: boolean;
   /** What the views read, where that is made only when a statement needs it. */
   onDemand?: OnDemandTable[];
   /** Set by a format that is `alone` and has every table of `onlyFor`. The common model is then not made. */

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import type { OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
-import { identifier, literal, selectList } from '../engine/sql';
+import { literal, selectList } from '../engine/sql';
 import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, TraceFormat } from './format';
 import { formats } from './formats';
 import { withLine } from './input/locate';
@@ -16,6 +16,7 @@ import { withNodeNames } from './model/nodeNames';
 import { createNodes } from './model/nodes';
 import { settleRepeatedHours } from './model/repeatedHour';
 import { createSamples, type MappedFiles, type Samples } from './model/samples';
+import { dropModel, publish } from './published';
 import type { GivenRole } from './roles';
 import type { ColumnSchema, TraceSchema } from './schema/types';
 
@@ -90,9 +91,6 @@ const NO_MODEL: Omit<Trace, 'inputs' | 'left' | 'notes' | 'onDemand'> = {
   joinedLayout: undefined,
 };
 
-/** The views that `load` made, which the next one replaces. */
-export const MARK = 'Made by the load step';
-
 /** Reads files into `jobs`, `allocations`, `nodes` and `samples`, in place of any that were loaded before. */
 export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace> {
   const among = request.format ? [request.format, ...formats] : formats;
@@ -117,12 +115,8 @@ async function buildModel(
   if (!request.onlyFor) await dropModel(db);
   await db.run('CREATE SCHEMA hpcnb');
   const mappings = await mapInputs(db, inputs, request.folder, request.credentials, { left, onlyFor: request.onlyFor });
-  const publish = (name: string, query: string, bindLater = false): Promise<void> =>
-    db.run(
-      `CREATE OR REPLACE VIEW ${identifier(name)} ${bindLater ? 'WITH (DEFER_BINDING) ' : ''}AS ${query}; COMMENT ON VIEW ${identifier(name)} IS '${MARK}'`,
-    );
-  for (const { views = {}, bindLater } of mappings.values())
-    for (const [name, query] of Object.entries(views)) await publish(publicName(name), query, bindLater);
+  for (const { views = {} } of mappings.values())
+    for (const [name, query] of Object.entries(views)) await publish(db, publicName(name), query);
   const [first] = mappings.values();
   if (first?.withoutModel) return { ...NO_MODEL, notes: first.notes ?? [], onDemand: first.onDemand ?? [] };
 
@@ -142,8 +136,8 @@ async function buildModel(
   const allocations = await createAllocations(db, holding('allocations'));
   notes.push(...allocations.notes);
   await createNodes(db, holding('nodes'));
-  for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(name, `FROM hpcnb.${name}`, true);
-  await publish('sources', await describeSources(db, mappings), true);
+  for (const name of ['jobs', 'allocations', 'nodes', 'samples']) await publish(db, name, `FROM hpcnb.${name}`);
+  await publish(db, 'sources', await describeSources(db, mappings));
 
   const sampleSchema = holding('samples').flatMap(({ schema }) => schema ?? []);
   const given = [...(request.roles ?? [])];
@@ -151,10 +145,10 @@ async function buildModel(
   const metrics = new Metrics(await db.columns('FROM hpcnb.samples'), sampleSchema, given);
   const roleColumns = metrics.roleColumns();
   await db.run(`CREATE VIEW hpcnb.metrics WITH (DEFER_BINDING) AS ${metrics.listing()}`);
-  await publish('metrics', 'FROM hpcnb.metrics', true);
-  await publish('readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`, true);
-  await publish('node_classes', NODE_CLASSES, true);
-  await publish('job_classes', JOB_CLASSES, true);
+  await publish(db, 'metrics', 'FROM hpcnb.metrics');
+  await publish(db, 'readings', `SELECT node, "timestamp", ${selectList(roleColumns)} FROM hpcnb.samples`);
+  await publish(db, 'node_classes', NODE_CLASSES);
+  await publish(db, 'job_classes', JOB_CLASSES);
 
   const [format, ...otherFormats] = mappings.keys();
   const sides = (['jobs', 'samples'] as const).filter((side) => holding(side).length > 0);
@@ -177,17 +171,6 @@ async function buildModel(
     sampleFiles: samples.files,
     joinedLayout: sides.length === 2 && otherFormats.length === 0 ? format?.joinedLayout : undefined,
   };
-}
-
-/** Drops all that `load` made, whichever database is in use. */
-export async function dropModel(db: Runner): Promise<void> {
-  const earlier = await db.rows<{ kind: string; name: string }>(`
-    SELECT 'VIEW' AS kind, view_name AS name FROM duckdb_views() WHERE comment = '${MARK}' AND database_name = 'memory'
-    UNION ALL
-    SELECT 'SCHEMA', schema_name FROM duckdb_schemas()
-    WHERE regexp_full_match(schema_name, 'hpcnb(_input_\\d+)?') AND database_name = 'memory'`);
-  const drops = earlier.map(({ kind, name }) => `DROP ${kind} memory.${identifier(name)} CASCADE`);
-  if (drops.length > 0) await db.run(drops.join(';'));
 }
 
 /** Hands each format all of its inputs. Needs the schema `hpcnb`. */

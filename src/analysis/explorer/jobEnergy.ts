@@ -6,7 +6,6 @@ import type { JobEnergy } from '../../protocol/explorer';
 import { COVERAGE, ENERGY } from '../energy/energy';
 import { createJoin } from '../join/join';
 import type { JoinOptions, TraceFacts } from '../join/options';
-import { NUMBERED } from '../join/spans';
 import { isAmong } from './rollup';
 import { checkedRun } from './view';
 
@@ -62,7 +61,7 @@ async function onOwnNodes(
   if (lone.length > 0) return undefined;
 
   // The session's spans have already left out the jobs that its rule does.
-  const stacking = facts.stacking && { batches: ['true'], numbered: NUMBERED, leftOut: {} };
+  const stacking = facts.stacking && { batches: ['true'], leftOut: {} };
   const own = { ...facts, stacking, watts: facts.watts && 'watts', roleColumns: ['watts'] };
   const join = await createJoin(db, { ...options, jobs: 'overlapping', tolerance: undefined }, own);
   db.connection.deferred.replace(join.deferred);

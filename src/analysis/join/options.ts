@@ -49,8 +49,8 @@ export interface TraceFacts {
 export interface Stacking {
   /** SQL conditions on `node`. Each node passes exactly one. */
   batches: string[];
-  /** A query for the allocations, each with a number of its own as `allocation`. */
-  numbered: string;
+  /** A query for the allocations, each with a number of its own as `allocation`, where they are no table. */
+  numbered?: string;
   /** How many of the source's rows are no allocation, by finding. */
   leftOut: Record<string, number>;
 }

@@ -8,7 +8,7 @@ const LONG = 'INTERVAL 30 DAYS';
 const CENTURY = 3.2e9;
 export const INSTANT = 'INTERVAL 1 MICROSECOND';
 
-export const NUMBERED = 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
+const NUMBERED = 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
 
 /**
  * Makes `hpcnb.spans`: the allocations that the rule joins, each with the period from `from_time` up to

@@ -114,7 +114,13 @@ async function epoch(
 }
 
 /** Text that starts with a date needs no pass over it, as each cell is checked when it is read. */
-function epochLike(unit: EpochUnit, column: string, place: string, first: string, { lenient }: Table): { sql: string; hasCalendar: true } {
+function epochLike(
+  unit: EpochUnit,
+  column: string,
+  place: string,
+  first: string,
+  { lenient }: Table,
+): { sql: string; hasCalendar: true } {
   const number = `try_cast(${column} AS DOUBLE)`;
   const complaint = `${literal(`${place} holds epoch times in different units, such as ${first} and `)} || ${column} || '. Keep to one.'`;
   const isOther = `${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})`;

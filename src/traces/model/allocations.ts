@@ -11,7 +11,7 @@ import { JOINED_COLUMNS, Names, PLACE_COLUMNS, SPAN_COLUMNS } from './names';
 /** What the join needs to know where a job can hold several allocations on a node at once. */
 export interface Stacking {
   batches: string[];
-  numbered: string;
+  numbered?: string;
   leftOut: Record<string, number>;
 }
 
@@ -67,20 +67,17 @@ export async function createAllocations(
 
   const kept = listed.map((rows) => `SELECT * EXCLUDE (hpcnb_running) FROM (${rows})\nWHERE ${FAULT} IS NULL`);
   const query = [FROM_HOST_LISTS, ...kept].join('\nUNION ALL BY NAME\n');
-  const numbered = await (batches.length > 1 ? keepOnDisk(db, query) : keepInMemory(db, query));
+  let numbered: string | undefined;
+  if (batches.length > 1) numbered = await keepOnDisk(db, query);
+  else await db.define(`CREATE TABLE hpcnb.allocations AS\n${query}`);
   const { notes, leftOut } = await describeFaults(db, sources);
   return { notes, stacking: { batches, numbered, leftOut } };
-}
-
-/** Like `keepOnDisk`, gives a query for the allocations with a number each. */
-async function keepInMemory(db: Runner, query: string): Promise<string> {
-  await db.define(`CREATE TABLE hpcnb.allocations AS\n${query}`);
-  return 'SELECT *, rowid AS allocation FROM hpcnb.allocations';
 }
 
 /**
  * In files that are each sorted by node, so that a batch reads little but its own. One sort of them all would fill the
  * memory limit, and so would PARTITION_BY, which holds half a million rows for each partition.
+ * Gives a query for the allocations with a number each, since a view has no `rowid`.
  */
 async function keepOnDisk(db: Runner, query: string): Promise<string> {
   db.announce('Writing the allocations');

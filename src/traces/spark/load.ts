@@ -45,7 +45,6 @@ export async function loadSpark(db: Runner, inputs: Input[], context: LoadContex
   }
   return {
     views,
-    bindLater: true,
     withoutModel: !needs.model,
     sources: shares.flatMap(({ sources }) => sources),
     tables: shares.flatMap(({ tables }) => tables),
