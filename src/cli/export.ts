@@ -1,4 +1,4 @@
-import { tablesExported } from '../notebook/formatExports';
+import { tablesExported } from '../notebook/workspace/formatExports';
 import { UsageError, type Invocation } from './invocation';
 import { loadPaths, settingsOf, tell, withSession } from './shell';
 

@@ -2,7 +2,7 @@ import { writeCsv } from '../engine/csv';
 import { PlacedError } from '../engine/errors';
 import { tablesRead } from '../engine/reads';
 import { eachStatement } from '../notebook/sql/run';
-import { readSteadily } from '../notebook/steady';
+import { readSteadily } from '../notebook/workspace/steady';
 import { UsageError, type Invocation } from './invocation';
 import { loadPaths, placed, print, settingsOf, withSession } from './shell';
 

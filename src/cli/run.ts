@@ -9,9 +9,9 @@ import { MAX_NOTEBOOK_BYTES, NotebookSyntaxError, parseNotebook } from '../noteb
 import type { Visit } from '../notebook/flow/request';
 import { NotebookNote } from '../notebook/kept/notes';
 import { Notebook } from '../notebook/notebook';
-import { declaredParameters, partsOf } from '../notebook/parts';
+import { declaredParameters, partsOf } from '../notebook/file/parts';
 import { recordOf, type RunRecord } from '../notebook/provenance/record';
-import type { RanCell } from '../notebook/report';
+import type { RanCell } from '../notebook/provenance/report';
 import { OPTIONS } from '../notebook/steps/options';
 import { counted } from '../protocol/counted';
 import { pairs, UsageError, type Invocation } from './invocation';
@@ -40,7 +40,7 @@ export async function main(invocation: Invocation): Promise<void> {
   );
 
   if (html) {
-    const { htmlReport } = await import('../notebook/report');
+    const { htmlReport } = await import('../notebook/provenance/report');
     const viewer = await readFile(join(__dirname, 'report.js'), 'utf8');
     await writeOut(html, await htmlReport(basename(path), cells, dirname(resolve(path)), viewer, record));
     tell(`Wrote the report to ${resolve(html)}.`);

@@ -10,16 +10,16 @@ import { literal } from '../engine/sql';
 import type { Handlers } from '../protocol/channel';
 import type { Output, OutputApi } from '../protocol/outputs';
 import type { CredentialStore } from '../traces/prometheus/credentials';
-import { Explorers, type InsertCells } from './explorers';
+import { Explorers, type InsertCells } from './workspace/explorers';
 import type { Cell } from './file/cells';
-import { unmetNeed } from './needs';
-import { Parameters } from './parameters';
-import type { Part, Step } from './parts';
+import { unmetNeed } from './steps/needs';
+import { Parameters } from './steps/parameters';
+import type { Part, Step } from './file/parts';
 import { defineFunctions } from './sql/functions';
 import { anchorPaths, pathMacros } from './sql/paths';
 import { runStatement } from './sql/run';
 import type { Settings } from './steps/options';
-import { Workspace } from './workspace';
+import { Workspace } from './workspace/workspace';
 
 export interface SessionOptions {
   /** Where relative paths start. */
@@ -139,7 +139,7 @@ export class Session {
   }
 
   private async runChart(db: Runner, text: string, show: (output: Output) => void): Promise<void> {
-    const { parseYaml } = await import('./yaml');
+    const { parseYaml } = await import('./file/yaml');
     const { value } = parseYaml(text);
     if (value === null) return;
     try {

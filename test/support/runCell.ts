@@ -1,4 +1,4 @@
-import { partsOf, sqlLast } from '../../src/notebook/parts';
+import { partsOf, sqlLast } from '../../src/notebook/file/parts';
 
 export { Session } from '../../src/notebook/session';
 

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { replaceContent } from '../../engine/replaceFile';
-import type { RanCell } from '../../notebook/report';
+import type { RanCell } from '../../notebook/provenance/report';
 import { OUTPUT_MIME, type Output } from '../../protocol/outputs';
 import { chooseSavePath } from '../dialogs';
 import { cellsOf, idOf } from './flows';
@@ -23,7 +23,7 @@ export async function exportHtml(extension: vscode.Uri, { flows, standings }: Ke
   if (path === notebook.uri.fsPath) throw new Error('That would overwrite the notebook. Choose another name.');
 
   const [{ htmlReport }, { recordOf }] = await Promise.all([
-    import('../../notebook/report'),
+    import('../../notebook/provenance/report'),
     import('../../notebook/provenance/record'),
   ]);
   const record = recordOf(cellsOf(notebook), (await flows.of(notebook)).shown, { param: [], set: [] });

@@ -5,7 +5,7 @@ export function showProblems(): vscode.Disposable {
   const problems = vscode.languages.createDiagnosticCollection('hpcnb schema');
   const update = async (document: vscode.TextDocument): Promise<void> => {
     if (document.uri.scheme !== 'file' || !/\.trace\.ya?ml$/i.test(document.fileName)) return;
-    const { parseSchema } = await import('../../notebook/schemaFile');
+    const { parseSchema } = await import('../../notebook/schema/schemaFile');
     const found = document.isClosed ? [] : parseSchema(document.getText()).problems;
     const diagnostics = found.map(({ message, span: { start, end } = { start: 0, end: 0 } }) => {
       const range = new vscode.Range(document.positionAt(start), document.positionAt(end));

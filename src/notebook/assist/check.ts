@@ -1,6 +1,6 @@
 import { PlacedError } from '../../engine/errors';
 import { splitStatements } from '../../engine/statements';
-import { Parameters } from '../parameters';
+import { Parameters } from '../steps/parameters';
 import { Known, type Facts } from './known';
 import type { Draft } from './sketch';
 import { changeOf } from './sql/change';

@@ -1,6 +1,6 @@
 import { isMap, isPair, isScalar, isSeq, visit, type Document, type Scalar } from 'yaml';
 import type { Span } from '../../engine/errors';
-import { yamlDocument } from '../yaml';
+import { yamlDocument } from '../file/yaml';
 import { CURSOR } from './sql/complete';
 import type { Suggestion } from './types';
 

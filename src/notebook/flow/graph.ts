@@ -1,6 +1,6 @@
 import { dependencies, version as productVersion } from '../../../package.json';
-import { Parameters } from '../parameters';
-import { isStep } from '../parts';
+import { Parameters } from '../steps/parameters';
+import { isStep } from '../file/parts';
 import type { Settings } from '../steps/options';
 import { isUrl, type Fingerprints } from './files';
 import { FileUse } from './fileUse';

@@ -1,6 +1,6 @@
 import type { Cell } from '../file/cells';
-import type { Value } from '../parameters';
-import type { Part } from '../parts';
+import type { Value } from '../steps/parameters';
+import type { Part } from '../file/parts';
 import type { Reads } from '../sql/reads';
 import type { Resource } from './effects';
 import type { FileState, Watch } from './files';

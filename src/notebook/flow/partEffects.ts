@@ -1,12 +1,12 @@
 import { identifier } from '../../engine/sql';
 import { splitStatements } from '../../engine/statements';
 import type { Cell } from '../file/cells';
-import { neededTables, needLines } from '../needs';
-import { partsOf, type Part, type Step } from '../parts';
+import { neededTables, needLines } from '../steps/needs';
+import { partsOf, type Part, type Step } from '../file/parts';
 import { effectsOf } from '../sql/effects';
 import { mergeReads, noReads, readsOf, type Reads } from '../sql/reads';
 import { assertionsOf } from '../steps/assert';
-import { isMap } from '../steps/options';
+import { isMap } from '../steps/readers';
 import { reading, type Effects } from './effects';
 
 /** A part of a cell, as far as its text alone tells. */

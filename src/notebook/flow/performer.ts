@@ -4,7 +4,7 @@ import type { Runner, Task } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
 import { LostCheckpoint, type Shelf } from '../kept/shelf';
 import { readTable, settle, writeTable } from '../kept/tables';
-import { isStep } from '../parts';
+import { isStep } from '../file/parts';
 import { digestsOf, type Digest } from '../provenance/digest';
 import type { Session } from '../session';
 import { catalog, offeredIn } from './catalog';

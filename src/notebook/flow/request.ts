@@ -1,7 +1,7 @@
 import type { Task } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
 import { LostCheckpoint, type Shelf } from '../kept/shelf';
-import { sqlLast, type Show } from '../parts';
+import { sqlLast, type Show } from '../file/parts';
 import type { Node, NotebookCell } from './node';
 import type { Performer, Turn } from './performer';
 import { plan, type PlanState } from './plan';

@@ -1,6 +1,6 @@
 import type { Output } from '../../protocol/outputs';
 import type { Cell } from '../file/cells';
-import { sqlLast } from '../parts';
+import { sqlLast } from '../file/parts';
 import type { Digest } from '../provenance/digest';
 import type { FileState } from './files';
 import type { Learned, Node, NotebookCell } from './node';

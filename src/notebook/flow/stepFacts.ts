@@ -1,6 +1,7 @@
-import type { Parameters, Value } from '../parameters';
-import type { Part } from '../parts';
-import { exportOptions, isMap, type Settings } from '../steps/options';
+import type { Parameters, Value } from '../steps/parameters';
+import type { Part } from '../file/parts';
+import { exportOptions, type Settings } from '../steps/options';
+import { isMap } from '../steps/readers';
 import { orNone } from './partEffects';
 
 /** What a step says once it has the parameters and the command line's settings. */

@@ -4,7 +4,7 @@ import { splitStatements } from '../../engine/statements';
 import { counted } from '../../protocol/counted';
 import type { NoteOutput } from '../../protocol/outputs';
 import { anchorPaths } from '../sql/paths';
-import { isMap, OptionError } from './options';
+import { isMap, OptionError } from './readers';
 
 interface Assertion {
   /** A query for the condition's value. */

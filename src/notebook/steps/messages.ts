@@ -3,7 +3,7 @@ import type { Exported } from '../../analysis/export/export';
 import { counted } from '../../protocol/counted';
 import type { NoteOutput } from '../../protocol/outputs';
 import type { LoadOptions, Trace } from '../../traces/load';
-import { DEMOS } from '../demo';
+import { DEMOS } from '../workspace/demo';
 
 const MOST_NAMED = 20;
 

@@ -3,14 +3,15 @@ import { ExploreOptionError } from '../../analysis/explorer/view';
 import { PlacedError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
-import type { Explorers } from '../explorers';
-import type { Parameters } from '../parameters';
-import type { Step } from '../parts';
-import type { Workspace } from '../workspace';
-import { parseYaml } from '../yaml';
+import type { Explorers } from '../workspace/explorers';
+import type { Parameters } from './parameters';
+import type { Step } from '../file/parts';
+import type { Workspace } from '../workspace/workspace';
+import { parseYaml } from '../file/yaml';
 import { checkAssertions } from './assert';
 import { exportNote, loadNotes } from './messages';
-import { exploreOptions, exportOptions, isMap, joinOptions, loadOptions, OptionError, type Settings } from './options';
+import { exploreOptions, exportOptions, joinOptions, loadOptions, type Settings } from './options';
+import { isMap, OptionError } from './readers';
 
 export interface StepContext {
   db: Runner;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Assistant } from '../../../src/notebook/assist/assistant';
 import { parseNotebook } from '../../../src/notebook/file/parse';
-import { parseYaml } from '../../../src/notebook/yaml';
+import { parseYaml } from '../../../src/notebook/file/yaml';
 import { cli } from '../../support/cli';
 import { tempFolder } from '../../support/files';
 

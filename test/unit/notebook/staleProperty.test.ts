@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { partsOf } from '../../../src/notebook/parts';
+import { partsOf } from '../../../src/notebook/file/parts';
 import { Session } from '../../../src/notebook/session';
 import { tempFolder } from '../../support/files';
 import { openNotebook, sql, step, tablesIn } from '../../support/notebook';

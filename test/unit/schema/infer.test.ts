@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inferFile } from '../../../src/notebook/schema/inferFile';
-import { parseSchema } from '../../../src/notebook/schemaFile';
+import { parseSchema } from '../../../src/notebook/schema/schemaFile';
 import { realDataTest, shared, tempFolder } from '../../support/files';
 import { openSession } from '../../support/session';
 import { writeParquet } from '../../support/tables';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format } from 'prettier';
 import { describe, expect, test } from 'vitest';
-import { parseSchema } from '../../../src/notebook/schemaFile';
+import { parseSchema } from '../../../src/notebook/schema/schemaFile';
 import { jsonSchema } from '../../../src/traces/schema/validate';
 import { root } from '../../support/files';
 import { openSession } from '../../support/session';

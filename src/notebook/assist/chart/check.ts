@@ -3,7 +3,7 @@ import { Chart } from '../../../charts/chart';
 import { isObject, objectsIn } from '../../../charts/json';
 import type { Span } from '../../../engine/errors';
 import { splitStatements } from '../../../engine/statements';
-import { parseYaml, yamlDocument } from '../../yaml';
+import { parseYaml, yamlDocument } from '../../file/yaml';
 import type { Known } from '../known';
 import type { Draft } from '../sketch';
 import { checkStatement } from '../sql/check';

@@ -1,5 +1,5 @@
 import { splitStatements } from '../../../engine/statements';
-import { isMap } from '../../steps/options';
+import { isMap } from '../../steps/readers';
 import type { Known } from '../known';
 import { quotedPath } from '../sql/words';
 import type { KnownColumn } from '../types';

@@ -1,8 +1,9 @@
 import type { Runner } from '../../../engine/runner';
-import type { Parameters } from '../../parameters';
-import { exploreOptions, exportOptions, isMap, joinOptions, loadOptions, OptionError } from '../../steps/options';
+import type { Parameters } from '../../steps/parameters';
+import { exploreOptions, exportOptions, joinOptions, loadOptions } from '../../steps/options';
+import { isMap, OptionError } from '../../steps/readers';
 import { STEPS } from '../../steps/steps';
-import { parseYaml } from '../../yaml';
+import { parseYaml } from '../../file/yaml';
 import type { Problem } from '../types';
 import { stepsIn, type Entry } from './read';
 

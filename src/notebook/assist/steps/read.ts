@@ -1,6 +1,6 @@
 import { isMap, isScalar } from 'yaml';
 import type { Span } from '../../../engine/errors';
-import { yamlDocument } from '../../yaml';
+import { yamlDocument } from '../../file/yaml';
 
 /** A key of a map, and the keys under it. */
 export interface Entry {

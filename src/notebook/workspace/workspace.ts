@@ -1,23 +1,23 @@
 import { sep } from 'node:path';
-import { version } from '../../package.json';
-import { clockWarnings } from '../analysis/checks/clockOffset';
-import { heldSamples } from '../analysis/energy/held';
-import type { Exported } from '../analysis/export/export';
-import { jobSamplesLayout, type Layout } from '../analysis/export/layout';
-import { createJoin, type Join } from '../analysis/join/join';
-import type { JoinOptions } from '../analysis/join/options';
-import { fileStamp } from '../engine/fileStamp';
-import type { Runner } from '../engine/runner';
-import { hpcPackTables } from '../traces/hpcPack/tables';
-import { loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../traces/load';
-import { dropModel } from '../traces/published';
-import { schedulingTables } from '../traces/monitors/tables';
-import type { CredentialStore } from '../traces/prometheus/credentials';
-import { isUrl, serverAddress } from '../traces/prometheus/options';
-import { ownFormat } from '../traces/schema/format';
+import { version } from '../../../package.json';
+import { clockWarnings } from '../../analysis/checks/clockOffset';
+import { heldSamples } from '../../analysis/energy/held';
+import type { Exported } from '../../analysis/export/export';
+import { jobSamplesLayout, type Layout } from '../../analysis/export/layout';
+import { createJoin, type Join } from '../../analysis/join/join';
+import type { JoinOptions } from '../../analysis/join/options';
+import { fileStamp } from '../../engine/fileStamp';
+import type { Runner } from '../../engine/runner';
+import { hpcPackTables } from '../../traces/hpcPack/tables';
+import { loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../../traces/load';
+import { dropModel } from '../../traces/published';
+import { schedulingTables } from '../../traces/monitors/tables';
+import type { CredentialStore } from '../../traces/prometheus/credentials';
+import { isUrl, serverAddress } from '../../traces/prometheus/options';
+import { ownFormat } from '../../traces/schema/format';
 import { demoFolder } from './demo';
-import { resolveFrom } from './sql/paths';
-import type { ExportOptions, LoadStep } from './steps/options';
+import { resolveFrom } from '../sql/paths';
+import type { ExportOptions, LoadStep } from '../steps/options';
 
 interface Loaded {
   trace: Trace;
@@ -83,7 +83,7 @@ export class Workspace {
       else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
     }
     const schemaFile = options.schema && this.resolve(options.schema);
-    const format = schemaFile ? ownFormat(await (await import('./schemaFile')).readSchema(schemaFile)) : undefined;
+    const format = schemaFile ? ownFormat(await (await import('../schema/schemaFile')).readSchema(schemaFile)) : undefined;
     return { ...options, paths, folder: this.folder, format, credentials: this.credentials };
   }
 
@@ -97,7 +97,7 @@ export class Workspace {
     const path = this.destination(options.to);
     const missing = ['jobs', 'samples'].find((side) => !trace.sides.includes(side));
     if (missing) throw new Error(`No ${missing} are loaded, so there is no join to export. Load both sides.`);
-    const { exportJoin } = await import('../analysis/export/export');
+    const { exportJoin } = await import('../../analysis/export/export');
     const fingerprint = async (): Promise<string> => origin + JSON.stringify(await fileStates(trace));
     const { cluster } = options;
     const request = {

@@ -1,7 +1,7 @@
-import { PlacedError, SqlError } from '../engine/errors';
-import type { Runner } from '../engine/runner';
-import { identifier, literal } from '../engine/sql';
-import { ROLE_NAMES } from '../traces/roles';
+import { PlacedError, SqlError } from '../../engine/errors';
+import type { Runner } from '../../engine/runner';
+import { identifier, literal } from '../../engine/sql';
+import { ROLE_NAMES } from '../../traces/roles';
 
 const LEADING_COMMENTS = /^(?:\s*(?:--|#).*)*/;
 const NEEDS = /(?:--|#)[ \t]*needs:[ \t]*(.*?)[ \t]*(?:\((.+)\))?[ \t]*$/gm;

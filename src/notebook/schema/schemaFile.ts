@@ -1,10 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { PlacedError } from '../engine/errors';
-import { isDataset, validateDataset } from '../traces/schema/powerBi';
-import type { TraceSchema } from '../traces/schema/types';
-import { validateSchema } from '../traces/schema/validate';
-import { MAX_YAML_CHARACTERS, parseYaml } from './yaml';
+import { PlacedError } from '../../engine/errors';
+import { isDataset, validateDataset } from '../../traces/schema/powerBi';
+import type { TraceSchema } from '../../traces/schema/types';
+import { validateSchema } from '../../traces/schema/validate';
+import { MAX_YAML_CHARACTERS, parseYaml } from '../file/yaml';
 
 /** Reads the text of a `.trace.yaml` file or a Power BI dataset. `schema` is there if its shape is right. */
 export function parseSchema(text: string): { schema?: TraceSchema; problems: PlacedError[] } {

@@ -1,8 +1,8 @@
-import { splitStatements, type Statement } from '../engine/statements';
-import type { Output } from '../protocol/outputs';
-import type { Cell } from './file/cells';
-import { needLines } from './needs';
-import { isMap } from './steps/options';
+import { splitStatements, type Statement } from '../../engine/statements';
+import type { Output } from '../../protocol/outputs';
+import type { Cell } from './cells';
+import { needLines } from '../steps/needs';
+import { isMap } from '../steps/readers';
 import { parseYaml } from './yaml';
 
 export interface Step {

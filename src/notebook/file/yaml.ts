@@ -1,6 +1,6 @@
 import { CST, Document, isAlias, isCollection, isNode, isPair, isScalar, Lexer } from 'yaml';
 import { parseDocument, Parser, YAMLParseError } from 'yaml';
-import { PlacedError, type Span } from '../engine/errors';
+import { PlacedError, type Span } from '../../engine/errors';
 
 export const MAX_YAML_CHARACTERS = 1_000_000;
 const MAX_DEPTH = 100;

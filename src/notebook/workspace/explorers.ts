@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { Explorer } from '../analysis/explorer/explorer';
-import type { ExploreOptions } from '../analysis/explorer/view';
-import type { Connection } from '../engine/connection';
-import type { Runner } from '../engine/runner';
-import type { Handlers } from '../protocol/channel';
-import type { ExplorerApi, ExplorerOutput } from '../protocol/explorer';
-import type { Trace } from '../traces/load';
-import type { Cell } from './file/cells';
+import type { Explorer } from '../../analysis/explorer/explorer';
+import type { ExploreOptions } from '../../analysis/explorer/view';
+import type { Connection } from '../../engine/connection';
+import type { Runner } from '../../engine/runner';
+import type { Handlers } from '../../protocol/channel';
+import type { ExplorerApi, ExplorerOutput } from '../../protocol/explorer';
+import type { Trace } from '../../traces/load';
+import type { Cell } from '../file/cells';
 import type { Workspace } from './workspace';
 
 /** Puts cells below the one that shows an output. */
@@ -47,7 +47,7 @@ export class Explorers {
       this.find(id).detail({ signal }, view, subject, during),
     explorerEnergy: async ({ id, run }, signal) => {
       this.find(id);
-      const { jobEnergy } = await import('../analysis/explorer/jobEnergy');
+      const { jobEnergy } = await import('../../analysis/explorer/jobEnergy');
       const { trace, join } = this.workspace.require('explore');
       return jobEnergy(this.connection, signal, run, join.options, trace);
     },
@@ -68,8 +68,8 @@ export class Explorers {
 /** Vega is too heavy to load with every session. */
 async function openExplorer(db: Runner, { watts, calendar }: Trace): Promise<Explorer> {
   const [{ Explorer }, { compileToVega, openWidths }] = await Promise.all([
-    import('../analysis/explorer/explorer'),
-    import('../charts/spec/compile'),
+    import('../../analysis/explorer/explorer'),
+    import('../../charts/spec/compile'),
   ]);
   return Explorer.open(db, { watts, elapsed: !calendar }, (lite) => {
     const spec = compileToVega(lite);

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import type { Trace } from '../traces/load';
+import type { Trace } from '../../traces/load';
 
 /**
  * Runs `work`, and fails it if one of the trace's Parquet files was written to meanwhile. They are read in place, so

@@ -1,9 +1,9 @@
 import MarkdownIt from 'markdown-it';
 import { readFile } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
-import type { Output } from '../protocol/outputs';
-import type { Cell } from './file/cells';
-import { RECORD_TAG, type RunRecord } from './provenance/record';
+import type { Output } from '../../protocol/outputs';
+import type { Cell } from '../file/cells';
+import { RECORD_TAG, type RunRecord } from './record';
 
 export interface RanCell extends Cell {
   outputs: Output[];

@@ -1,9 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { relative, join } from 'node:path';
-import { ExportFolder } from '../analysis/export/folder';
-import type { Runner } from '../engine/runner';
-import { counted } from '../protocol/counted';
-import type { Trace } from '../traces/load';
+import { ExportFolder } from '../../analysis/export/folder';
+import type { Runner } from '../../engine/runner';
+import { counted } from '../../protocol/counted';
+import type { Trace } from '../../traces/load';
 import { readSteadily } from './steady';
 
 /** Writes the loaded trace's files into `folder`, which holds none yet, and may give notes for the user. */
@@ -11,14 +11,14 @@ export type FormatWriter = (db: Runner, trace: Trace, folder: string) => Promise
 
 /** The formats that a trace can be exported in. */
 export const FORMAT_WRITERS: Record<string, () => Promise<FormatWriter>> = {
-  batsim: async () => (await import('../traces/monitors/export')).writeMonitors,
-  'hpc-pack': async () => (await import('../traces/hpcPack/export')).writeDataset,
-  'spark-profile': async () => (await import('../traces/spark/profile/write')).writeProfile,
+  batsim: async () => (await import('../../traces/monitors/export')).writeMonitors,
+  'hpc-pack': async () => (await import('../../traces/hpcPack/export')).writeDataset,
+  'spark-profile': async () => (await import('../../traces/spark/profile/write')).writeProfile,
 };
 
 /** All the tables that a format's writer reads, if it needs no others. */
 export async function tablesExported(format: string): Promise<string[] | undefined> {
-  return format === 'spark-profile' ? (await import('../traces/spark/tables/layout')).ALL_TABLES : undefined;
+  return format === 'spark-profile' ? (await import('../../traces/spark/tables/layout')).ALL_TABLES : undefined;
 }
 
 /** Writes a folder that appears whole or not at all, and replaces nothing but an earlier export. */

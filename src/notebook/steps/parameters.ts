@@ -1,6 +1,6 @@
-import type { Runner } from '../engine/runner';
-import { identifier, literal } from '../engine/sql';
-import { isMap, OptionError } from './steps/options';
+import type { Runner } from '../../engine/runner';
+import { identifier, literal } from '../../engine/sql';
+import { isMap, OptionError } from './readers';
 
 type Scalar = string | number | boolean | null;
 export type Value = Scalar | Scalar[];

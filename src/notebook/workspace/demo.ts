@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Runner } from '../engine/runner';
+import type { Runner } from '../../engine/runner';
 
 interface Demo {
   /** The real trace that it is modelled on. */
@@ -15,14 +15,14 @@ export const DEMOS = new Map<string, Demo>([
     'demo:surf-lisa',
     {
       shape: 'SURF Lisa',
-      write: async (db, folder) => (await import('../traces/surfLisa/demo/demo')).writeDemoTrace(db, folder),
+      write: async (db, folder) => (await import('../../traces/surfLisa/demo/demo')).writeDemoTrace(db, folder),
     },
   ],
   [
     'demo:alibaba',
     {
       shape: "Alibaba's 2018 trace",
-      write: async (_db, folder) => (await import('../traces/alibaba/demo')).writeDemoTrace(folder),
+      write: async (_db, folder) => (await import('../../traces/alibaba/demo')).writeDemoTrace(folder),
     },
   ],
 ]);

@@ -1,6 +1,6 @@
 import { Document, isCollection, visit } from 'yaml';
-import { statement, type Recipe } from '../analysis/explorer/recipe';
-import type { Cell } from './file/cells';
+import { statement, type Recipe } from '../../analysis/explorer/recipe';
+import type { Cell } from '../file/cells';
 
 /** A collection whose JSON is at most this long goes on one line. */
 const SHORT = 100;
