@@ -1,3 +1,4 @@
+import { sum, sumBy } from 'es-toolkit';
 import { createHash, randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -52,9 +53,8 @@ export async function exportJoin(db: Runner, request: ExportRequest): Promise<Ex
     const parts = (filled.length > 0 ? filled : counted.slice(0, 1)).map(({ name }) => name);
     const sizes = await Promise.all(parts.map(async (name) => (await stat(join(folder.staging, name))).size));
     await folder.publish(parts);
-    const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
     return {
-      rows: sum(counted.map(({ rows }) => rows)),
+      rows: sumBy(counted, ({ rows }) => rows),
       parts: parts.length,
       bytes: sum(sizes),
       resumed: finished.length,

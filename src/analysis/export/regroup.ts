@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SampleFiles } from '../../engine/parquet/sampleFiles';
@@ -143,9 +144,7 @@ export class Regrouping {
 
 /** How many times over the samples would be read if each slice took its own from these shards. */
 function timesRead(shards: Shard[]): number {
-  const total = (weight: (shard: Shard) => number): number =>
-    shards.reduce((sum, shard) => sum + shard.rows * weight(shard), 0);
-  return total(({ first, last }) => last - first + 1) / total(() => 1);
+  return sumBy(shards, ({ rows, first, last }) => rows * (last - first + 1)) / sumBy(shards, ({ rows }) => rows);
 }
 
 function read(shards: Shard[]): string {

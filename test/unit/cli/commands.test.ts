@@ -33,6 +33,14 @@ test('Ctrl+C stops a query and removes its scratch files', async () => {
   expect(readdirSync(scratch)).toEqual([]);
 });
 
+test('query closes a database file that it attached, so that the file alone holds its tables', async () => {
+  const folder = tempFolder();
+  const attach = `ATTACH '${join(folder, 'kept.duckdb')}' AS kept`;
+  await cli(['query', `${attach}; CREATE TABLE kept.t AS SELECT 7 AS n`]);
+  expect(readdirSync(folder)).toEqual(['kept.duckdb']);
+  expect((await cli(['query', `${attach}; FROM kept.t`])).stdout).toBe('n\n7\n');
+});
+
 test('limits reach DuckDB', async () => {
   const sql = "SELECT current_setting('threads') AS threads, current_setting('memory_limit') AS memory";
   expect((await cli(['query', sql, '--threads', '3', '--memory', '1.5GiB'])).stdout).toBe(
