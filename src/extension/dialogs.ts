@@ -3,6 +3,12 @@ import * as vscode from 'vscode';
 import { replaceContent } from '../engine/replaceFile';
 import type { ExportFormat } from '../protocol/table';
 
+/** In a remote window, a file on the user's own computer has a path that means another file here, or none. */
+export function refuseClientFile({ scheme, path }: vscode.Uri): void {
+  if (scheme === 'vscode-local')
+    throw new Error(`${path} is on your own computer, and hpcnb runs on the remote one. Use a file there.`);
+}
+
 /** Asks for files or for folders, since only macOS has a dialog that takes both. It starts in the workspace. */
 export async function choosePaths(
   kind: 'files' | 'folders',
@@ -22,7 +28,9 @@ export async function choosePaths(
 export async function chooseSavePath(folder: string, name: string): Promise<string | undefined> {
   const extension = extname(name).slice(1);
   const filters = { [extension.toUpperCase()]: [extension] };
-  return (await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.file(join(folder, name)), filters }))?.fsPath;
+  const uri = await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.file(join(folder, name)), filters });
+  if (uri) refuseClientFile(uri);
+  return uri?.fsPath;
 }
 
 export function chooseExportPath(folder: string, format: ExportFormat): Promise<string | undefined> {

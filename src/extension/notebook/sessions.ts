@@ -5,7 +5,7 @@ import type { Session } from '../../notebook/session';
 import { Server, type Handlers, type Message } from '../../protocol/channel';
 import type { OutputApi } from '../../protocol/outputs';
 import type { CredentialStore } from '../../traces/prometheus/credentials';
-import { chooseExportPath, saveBytes } from '../dialogs';
+import { chooseExportPath, refuseClientFile, saveBytes } from '../dialogs';
 import { insertBelowOutput } from '../explorer/cells';
 import { limitSettings } from '../settings';
 
@@ -63,6 +63,7 @@ export class Sessions {
 }
 
 async function start(notebook: vscode.NotebookDocument, credentials: CredentialStore): Promise<Session> {
+  refuseClientFile(notebook.uri);
   const folder = folderOf(notebook);
   const { Session } = await import('../../notebook/session');
   return Session.open({
