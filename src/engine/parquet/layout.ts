@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import type { LayoutSection } from '../../protocol/parquet';
-import { fileList } from '../sql';
+import { fileList, textList } from '../sql';
 import type { Dataset } from './dataset';
 
 /** A query for one aspect of how a dataset is stored. It reads only footers. */
@@ -10,7 +10,7 @@ export function layoutQuery(dataset: Dataset, section: LayoutSection): string {
   const folder = dataset.path + sep;
   const inFolder = paths[0]?.startsWith(folder);
   const part = inFolder ? `file_name[${[...folder].length + 1}:]` : 'parse_filename(file_name)';
-  const inPartOrder = `list_position(${files}, file_name)`;
+  const inPartOrder = `list_position(${textList(paths)}, file_name)`;
   const each = (value: string): string => `string_agg(DISTINCT ${value}, ', ' ORDER BY ${value})`;
   const path = `replace(path_in_schema, ', ', '.') AS "column"`;
   const sizes = `sum(total_compressed_size)::BIGINT AS bytes, sum(total_uncompressed_size)::BIGINT AS "bytes unpacked"`;

@@ -25,10 +25,10 @@ export function readableScan({ path, parts, options }: Dataset): string {
   const [first = ''] = paths;
   if (!first.startsWith(path + sep)) return scanOf([path], options);
   if (!paths.every((part) => part.endsWith('.parquet'))) return scanOf(paths, options);
-  // The marks stand in for wildcards, which `scanOf` would escape.
   const keys = relative(path, dirname(first)).split(sep).filter(Boolean);
-  const pattern = join(path, ...keys.map((name) => name.replace(/=.*/, '=\0')), '\0.parquet');
-  return scanOf([pattern], options).replaceAll('\0', '*');
+  // Control characters stand in for wildcards, which `scanOf` would escape. Like the listing, it skips `_` and `.`.
+  const pattern = join(path, ...keys.map((name) => name.replace(/=.*/, '=\0')), '\x01\0.parquet');
+  return scanOf([pattern], options).replaceAll('\0', '*').replace('\x01', '[!._]');
 }
 
 /** A view of the table `from`, as a user would write it. */

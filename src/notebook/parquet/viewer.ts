@@ -1,3 +1,5 @@
+import { sumBy } from 'es-toolkit';
+import { realpath } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LimitSettings } from '../../engine/limits';
@@ -6,7 +8,7 @@ import { viewQuery } from '../../engine/parquet/query';
 import { tableHandlers, type ChooseFile } from '../../engine/results/handlers';
 import type { Handlers } from '../../protocol/channel';
 import type { OpenedParquet, ParquetApi } from '../../protocol/parquet';
-import { PAGE_ROWS } from '../../protocol/table';
+import { PAGE_ROWS, type ExportFormat } from '../../protocol/table';
 import type { Cell } from '../file/cells';
 import { DATA, joinCells, queryCells } from './cells';
 import { OpenFile } from './openFile';
@@ -120,12 +122,11 @@ export class ParquetViewer {
     // The view would take a short page for the end of the table.
     if (glimpse && dataset.rows < PAGE_ROWS) return this.open();
     const uncounted = { ...table, rowCount: undefined, head: { ...table.head, rowCount: undefined } };
-    const bytes = parts.reduce((sum, part) => sum + part.bytes, 0);
     return {
       table: glimpse ? uncounted : table,
       glimpse,
       parts: parts.length,
-      bytes,
+      bytes: sumBy(parts, ({ bytes }) => bytes),
       notices: dataset.notices,
       format: format?.name,
       trusted: this.wasTrusted,
@@ -146,9 +147,11 @@ export class ParquetViewer {
     return {};
   }
 
-  private async chooseExport(format: Parameters<ChooseFile>[0]): Promise<string | undefined> {
+  private async chooseExport(format: ExportFormat): Promise<string | undefined> {
     const path = await this.host.chooseFile(format);
-    if (path === this.path || this.parts.some((part) => part.path === path)) {
+    // A link leads to the same file, and on Windows and macOS so does a name in other capitals.
+    const target = path && (await realpath(path).catch(() => undefined));
+    if (target && (await Promise.all(this.parts.map((part) => realpath(part.path)))).includes(target)) {
       throw new Error('That is the file that is open. Export under another name.');
     }
     return path;

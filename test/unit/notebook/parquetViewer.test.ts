@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ParquetViewer } from '../../../src/notebook/parquet/viewer';
 import { Session } from '../../../src/notebook/session';
@@ -112,12 +112,18 @@ test('closing stops what runs, and leaves no scratch files', async () => {
 
 test('an export never replaces the open file', async () => {
   const path = join(await writeParquet({ 'a.parquet': SAMPLES }), 'a.parquet');
-  const { ask } = await view(path, { chooseFile: async () => path }).open();
-  await expect(ask('tableExport', { format: 'parquet', columns: [0] })).rejects.toThrow('another name');
+  const link = join(tempFolder(), 'link');
+  symlinkSync(dirname(path), link, 'junction');
+  for (const target of [path, join(link, 'a.parquet')]) {
+    const { ask } = await view(path, { chooseFile: async () => target }).open();
+    await expect(ask('tableExport', { format: 'parquet', columns: [0] })).rejects.toThrow('another name');
+  }
 });
 
 test('the notebook of a view gives the rows of that view', async () => {
-  const folder = await writeParquet({ 'it[s]/rack=01/a.parquet': SAMPLES, 'it[s]/rack=02/a.parquet': SAMPLES });
+  const folder = await writeParquet(
+    Object.fromEntries(['01/a', '02/a', '02/_draft', '02/._a'].map((name) => [`it[s]/rack=${name}.parquet`, SAMPLES])),
+  );
   const { ask, open, notebooks } = view(join(folder, 'it[s]'));
   await open();
   const filters = [
@@ -130,6 +136,14 @@ test('the notebook of a view gives the rows of that view', async () => {
   });
   const [table] = await run(notebooks[0]);
   expect(await table.rows()).toEqual(['59', '56', '53'].map((watts) => ['02', watts]));
+});
+
+test('parts are listed in their order, whatever the name of the folder', async () => {
+  const folder = await writeParquet({ '[a]/part-10.parquet': 'SELECT 1', '[a]/part-2.parquet': 'SELECT 1' });
+  const { ask, open } = view(join(folder, '[a]'));
+  await open();
+  const { table } = await ask('parquetLayout', { section: 'Row groups' });
+  expect(previewRows(table).map(([name]) => name)).toEqual(['part-2.parquet', 'part-10.parquet']);
 });
 
 test('a plain table of samples is known, and finds the jobs beside it', async () => {
