@@ -39,6 +39,11 @@ export function isPlain(view: View): boolean {
   return !isFiltered(view) && view.sort.length === 0;
 }
 
+/** The same rows, in no order of their own. */
+export function unsorted(view: View): View {
+  return { ...view, sort: [] };
+}
+
 export const PAGE_ROWS = 100;
 
 /** A block of cells, as the exact text of each value. */
@@ -110,8 +115,8 @@ export interface TableApi {
     request: InView & { start: number; count: number; columns: number[]; header: boolean; spreadsheet: boolean };
     reply: { text: string };
   };
-  /** Of the whole table, whatever the view. Unless `exact`, a big table is sampled. */
-  tableSummary: { request: { id: string; column: number; exact: boolean }; reply: ColumnSummary };
+  /** Of the rows in the view. Unless `exact`, a big one is sampled. */
+  tableSummary: { request: InView & { column: number; exact: boolean }; reply: ColumnSummary };
   /** The host asks the user where to write. The reply has no path if they decline. */
   tableExport: { request: InView & { columns: number[]; format: ExportFormat }; reply: { path?: string | undefined } };
 }

@@ -76,6 +76,7 @@ export function keyedChildren<Key extends string | number>(
   return [...children.values()];
 }
 
+/** `low` wins where the two cross, as they do for rows that fill less than the screen. */
 export function clamp(value: number, low: number, high: number): number {
   return Math.max(low, Math.min(high, value));
 }

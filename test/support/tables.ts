@@ -38,7 +38,7 @@ export async function openParquet(path) {
   const db = await openRunner();
   const dataset = await openDataset(db, path, await listParts(path));
   const results = new Results(db.connection);
-  const output = await results.add(new ParquetTable(dataset, await db.database.connect()), Infinity, db.task.signal);
+  const output = await results.add(await ParquetTable.open(db.database, dataset), Infinity, db.task.signal);
   return { db, dataset, results, ...gridOf(results.handlers, output) };
 }
 

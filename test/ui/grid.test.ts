@@ -93,7 +93,8 @@ test('sorts, filters, searches and finds from the keyboard', async () => {
   await press('ArrowLeft', 'Alt+ArrowDown', 'r', '3', 'Enter');
   await page.getByText('143 rows of 1,000').waitFor();
   expect(await row(1)).toEqual(['59', 'r3', '13.5']);
-  await page.getByText('Exact: from all 1,000 rows.').waitFor();
+  await page.getByText("Exact: from the view's 143 rows.").waitFor();
+  await header('id').getByText('max 997').waitFor();
   await screenshot(page, 'grid-panel');
 
   await press('Escape', 'Control+f', '9', '9', '0', 'Enter');
@@ -103,6 +104,7 @@ test('sorts, filters, searches and finds from the keyboard', async () => {
   for (const chip of ['any column', 'node', 'watts'])
     await page.getByRole('button', { name: `Remove: ${chip}` }).click();
   await expect.poll(() => row(2)).toEqual(['1', 'r1', '1.5']);
+  await header('id').getByText('max 999').waitFor();
 });
 
 test('pins, hides and resizes columns, and draws only those on screen', async () => {

@@ -1,9 +1,10 @@
+import { sum } from 'es-toolkit';
 import { basename, join, relative } from 'node:path';
 import type { TableColumn } from '../../protocol/table';
 import { SqlError } from '../errors';
-import { tableColumn } from '../results/table';
+import { countRows, tableColumn } from '../results/table';
 import type { Runner } from '../runner';
-import { fileList } from '../sql';
+import { fileList, readFiles } from '../sql';
 import { diagnose, ENCRYPTED, type Listing, type PartFile } from './files';
 import { int96Unit } from './int96';
 import { copyWithMapsAsLists } from './keyOnlyMaps';
@@ -67,7 +68,7 @@ async function readFooters(
 ): Promise<Dataset> {
   const paths = listing.parts.map((part) => part.path);
   const firstOnly = paths.slice(0, 1);
-  const rows = await countRows(db, paths, name);
+  const rows = await rowsOfParts(db, paths, name);
   await refuseMixedSchemas(db, paths, name);
 
   // Without `can_have_nan`, statistics that leave NaN out would hide it from some filters and not from others.
@@ -93,17 +94,16 @@ async function readFooters(
   return { path, parts, rows: total, columns, options, int96: new Set(int96), notices: notice ? [notice] : [] };
 }
 
-async function countRows(db: Runner, paths: string[], name: (part: string) => string): Promise<number[]> {
+async function rowsOfParts(db: Runner, paths: string[], name: (part: string) => string): Promise<number[]> {
   const footers = await db.rows<{ file: string; rows: number; cipher: string | null }>(
     `SELECT file_name AS file, num_rows AS rows, encryption_algorithm AS cipher FROM parquet_file_metadata(${fileList(paths)})`,
   );
   const encrypted = footers.find(({ cipher }) => cipher);
   if (encrypted) throw new Error(`${name(encrypted.file)} ${ENCRYPTED}`);
-  const count = async (some: string[]): Promise<number> =>
-    (await db.row<{ n: number }>(`SELECT count(*) AS n FROM ${scanOf(some, ['hive_partitioning = false'])}`)).n;
+  const count = (some: string[]): Promise<number> => countRows({ db, sql: readFiles(some) });
   const stated = new Map(footers.map(({ file, rows }) => [file, rows]));
   const rows = paths.map((path) => stated.get(path) ?? 0);
-  if (rows.reduce((sum, each) => sum + each) === (await count(paths))) return rows;
+  if (sum(rows) === (await count(paths))) return rows;
   // Some writers leave the footer's total at 0. A count goes by the row groups.
   for (const [index, path] of paths.entries()) rows[index] = await count([path]);
   return rows;
@@ -129,7 +129,7 @@ async function refuseMixedSchemas(db: Runner, paths: string[], name: (part: stri
 
 async function footerFault(db: Runner, { path }: PartFile): Promise<string | undefined> {
   try {
-    await db.columns(`FROM ${scanOf([path], ['hive_partitioning = false'])}`);
+    await db.columns(`FROM ${readFiles([path])}`);
     return undefined;
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;

@@ -1,27 +1,36 @@
-import { isFiltered, isPlain, type TableColumn, type View } from '../../protocol/table';
+import { range, sumBy } from 'es-toolkit';
+import { counted } from '../../protocol/counted';
+import { isFiltered, isPlain, unsorted, type TableColumn, type View } from '../../protocol/table';
 import type { Connection } from '../connection';
+import type { Database } from '../database';
 import { SqlError } from '../errors';
-import { refuseUnreadable } from '../results/cells';
-import { columnAt, slot, type Range, type Relation, type Table, type Window } from '../results/table';
+import {
+  refuseUnreadable,
+  slot,
+  type Range,
+  type Relation,
+  type Sample,
+  type Table,
+  type Window,
+} from '../results/table';
 import { columnsRead, orderClause, viewKey, whereClause } from '../results/view';
 import type { Runner } from '../runner';
-import { textList } from '../sql';
-import { scanOf, type Dataset, type Part } from './dataset';
-import { unwrapped } from './int96';
+import type { Dataset } from './dataset';
+import { Places } from './places';
+import { Scans } from './scan';
 
-/** The first rows of a view, as the temporary table `places`: `rowid` is the position of a `part`'s `line`. */
-interface Index {
-  key: string;
-  rows: number;
-  complete: boolean;
-}
-
-const FIRST_PLACES = 2000;
-/** Past this many rows, DuckDB's full sort beats its top-N. */
-const MOST_TOP_PLACES = 500_000;
 /** Up to this many scattered rows are looked up; more are joined with a scan. */
 const MOST_LOOKUPS = 1000;
-const SAMPLE = { above: 2_000_000, runs: 32, rows: 2500 };
+/** A sample is some runs of consecutive rows. Those of a filtered view are blocks, of which fewer rows count. */
+const SAMPLE = { above: 2_000_000, runs: 32, rows: 2500, block: 62_500 };
+
+/** The blocks that hold the rows of a filtered view. */
+interface Matches {
+  view: string;
+  blocks: { start: number; rows: number }[];
+  /** Whether the temporary table `sampled` has its places yet. */
+  isSampled?: true;
+}
 
 /**
  * A dataset as a table. A page reads only its own row groups and columns. A sorted or filtered view is a list of
@@ -29,126 +38,121 @@ const SAMPLE = { above: 2_000_000, runs: 32, rows: 2500 };
  */
 export class ParquetTable implements Table {
   readonly columns: TableColumn[];
-  readonly problems = new Map<number, string>();
-  private index: Index | undefined;
-  private readonly slots: string;
+  readonly problems: Map<number, string>;
+  private readonly scans: Scans;
+  private readonly places: Places;
+  private matches: Matches | undefined;
 
-  constructor(
+  private constructor(
     private readonly dataset: Dataset,
-    private readonly connection: Connection,
+    private readonly paging: Connection,
+    /** For counts and samples, which must not hold up a page. */
+    private readonly background: Connection,
   ) {
     this.columns = dataset.columns;
-    this.slots = this.columns.map((_, index) => slot(index)).join(', ');
+    this.scans = new Scans(dataset);
+    this.problems = this.scans.problems;
+    this.places = new Places(dataset.columns);
+  }
+
+  static async open(database: Database, dataset: Dataset): Promise<ParquetTable> {
+    return new ParquetTable(dataset, await database.connect(), await database.connect());
   }
 
   window<T>(view: View, range: Range, signal: AbortSignal, read: (rows: Window) => Promise<T>): Promise<T> {
     const { start, count, columns } = range;
-    return this.connection.use({ signal }, async (db) => {
-      const index = isPlain(view) ? undefined : await this.placesOf(db, view, start + count);
-      const rowCount = !isFiltered(view) ? this.dataset.rows : index?.complete ? index.rows : undefined;
-      const rows = index ? await this.placed(db, range) : (some: number[]) => this.run(start, count, some);
+    return this.paging.use({ signal }, async (db) => {
+      const { rows, rowCount } = isPlain(view)
+        ? {
+            rows: (some: number[]) => `(SELECT place AS position, * FROM ${this.scans.runs([start], count, some)})`,
+            rowCount: this.dataset.rows,
+          }
+        : await this.placed(db, view, range);
       return this.sparingUnreadable(db, columns, rows, () => read({ db, sql: rows(columns), version: 0, rowCount }));
     });
   }
 
   whole<T>(view: View, columns: number[], signal: AbortSignal, read: (rows: Relation) => Promise<T>): Promise<T> {
-    return this.connection.database.aside({ signal }, (db) =>
-      this.overView(db, view, columns, (query) => read({ db, sql: `(${query})` })),
+    return this.paging.database.aside({ signal }, (db) =>
+      this.overView(db, view, columns, ({ sql }) => read({ db, sql: `(FROM ${sql} ${orderClause(view, ['place'])})` })),
     );
   }
 
-  sample<T>(column: number, signal: AbortSignal, read: (rows: Relation, sample?: string) => Promise<T>): Promise<T> {
-    const { rows, parts } = this.dataset;
-    const { above, runs, rows: length } = SAMPLE;
-    if (rows <= above)
-      return this.connection.database.aside({ signal }, (db) => read({ db, sql: this.scan(parts, [column]) }));
-    const starts = Array.from({ length: runs }, (_, run) => Math.floor(((rows - length) * run) / (runs - 1)));
-    const sql = `(${starts.map((start) => this.run(start, length, [column])).join(' UNION ALL ')})`;
-    const sample = `${(runs * length).toLocaleString('en')} rows from ${runs} evenly spaced places`;
-    return this.connection.database.aside({ signal }, (db) => read({ db, sql }, sample));
+  sample<T>(view: View, column: number, signal: AbortSignal, read: (rows: Sample) => Promise<T>): Promise<T> {
+    return this.background.use({ signal }, async (db) => {
+      if (isFiltered(view)) return read(await this.sampleMatches(db, view, column));
+      const { rows } = this.dataset;
+      if (rows <= SAMPLE.above) return read({ db, sql: this.scans.all([column]) });
+      const sql = this.scans.runs(evenlySpaced(rows - SAMPLE.rows), SAMPLE.rows, [column]);
+      return read({ db, sql, description: describeSample(SAMPLE.runs * SAMPLE.rows) });
+    });
   }
 
   async count(view: View, _: boolean, signal: AbortSignal): Promise<number> {
     if (!isFiltered(view)) return this.dataset.rows;
-    return this.whole({ ...view, sort: [] }, [], signal, async ({ db, sql }) => {
-      return (await db.row<{ count: number }>(`SELECT count(*) AS count FROM ${sql}`)).count;
-    });
+    const { blocks } = await this.background.use({ signal }, (db) => this.match(db, view));
+    return sumBy(blocks, ({ rows }) => rows);
   }
 
-  close(): Promise<void> {
-    return this.connection.close();
+  async close(): Promise<void> {
+    await Promise.all([this.paging.close(), this.background.close()]);
   }
 
-  /** Some columns of some parts, with each row's `part` among these and `line` in it. */
-  private scan(parts: Part[], columns: number[]): string {
-    const values = [...new Set(columns)].map((column) => {
-      const name = slot(column);
-      if (this.problems.has(column)) return `NULL::${columnAt(this.columns, column).type} AS ${name}`;
-      return this.dataset.int96.has(column) ? `${unwrapped(name)} AS ${name}` : name;
-    });
-    const paths = parts.map(({ path }) => path);
-    // Not `file_index`, which counts only the files that a filter on a partition leaves.
-    const part = paths.length > 1 ? `list_position(${textList(paths)}, filename) - 1` : '0';
-    const items = [`${part} AS part`, 'file_row_number AS line', ...values];
-    return `(SELECT ${items.join(', ')} FROM ${scanOf(paths, this.dataset.options)} AS file(${this.slots}))`;
-  }
-
-  /** Consecutive rows in file order. */
-  private run(start: number, count: number, columns: number[]): string {
-    const { parts } = this.dataset;
-    const touched = parts.filter(({ before, rows }) => before < start + count && start < before + rows);
-    const selects = (touched.length > 0 ? touched : parts.slice(-1)).map(
-      (part) => `SELECT ${part.before} + line AS position, * FROM ${this.scan([part], columns)}
-        WHERE line >= ${start - part.before} AND line < ${start + count - part.before}`,
+  /** A query for any columns of a range of a sorted or filtered view. */
+  private async placed(
+    db: Runner,
+    view: View,
+    { start, count }: Range,
+  ): Promise<{ rows: (columns: number[]) => string; rowCount: number | undefined }> {
+    const { first, end, isLast } = await this.overView(db, view, [], (rows) =>
+      this.places.cover(rows, view, start, start + count),
     );
-    return `(${selects.join(' UNION ALL ')})`;
+    const rowCount = !isFiltered(view) ? this.dataset.rows : isLast ? end : undefined;
+    const places = `(SELECT ${first} + rowid AS position, place FROM places
+      WHERE rowid >= ${start - first} AND rowid < ${start + count - first})`;
+    const positioned = (rows: string): string => `(FROM ${rows} JOIN ${places} USING (place))`;
+    if (count > MOST_LOOKUPS) return { rows: (columns) => positioned(this.scans.all(columns)), rowCount };
+    const found = await db.rows<{ place: number }>(`SELECT place FROM ${places} ORDER BY place`);
+    const wanted = found.map(({ place }) => place);
+    return { rows: (columns) => positioned(this.scans.at(wanted, columns)), rowCount };
   }
 
-  /** A query for any columns of a range of the index. */
-  private async placed(db: Runner, { start, count }: Range): Promise<(columns: number[]) => string> {
-    const { parts } = this.dataset;
-    const places = `(SELECT rowid AS position, * FROM places WHERE rowid >= ${start} AND rowid < ${start + count})`;
-    if (count > MOST_LOOKUPS)
-      return (columns) => `(FROM ${this.scan(parts, columns)} JOIN ${places} USING (part, line))`;
-
-    const found = await db.rows<{ part: number; lines: number[] }>(
-      `SELECT part, list(line ORDER BY line) AS lines FROM ${places} GROUP BY part`,
+  private async match(db: Runner, view: View): Promise<Matches> {
+    const key = viewKey(unsorted(view));
+    if (this.matches?.view === key) return this.matches;
+    const blocks = await this.overView(db, unsorted(view), [], ({ sql }) =>
+      db.rows<Matches['blocks'][number]>(
+        `SELECT place // ${SAMPLE.block} * ${SAMPLE.block} AS start, count(*) AS rows FROM ${sql} GROUP BY ALL ORDER BY ALL`,
+      ),
     );
-    if (found.length === 0) return (columns) => this.run(0, 0, columns);
-    return (columns) => {
-      // The bounds are tested while reading, so that the other columns are decoded only between them.
-      const selects = found.map(
-        ({ part, lines }) => `SELECT * REPLACE (${part} AS part) FROM ${this.scan(parts.slice(part, part + 1), columns)}
-          WHERE line BETWEEN ${lines[0]} AND ${lines.at(-1)} AND line IN (${lines.join(', ')})`,
-      );
-      return `(FROM (${selects.join(' UNION ALL ')}) JOIN ${places} USING (part, line))`;
-    };
+    return (this.matches = { view: key, blocks });
   }
 
-  /** Makes the index reach `end`. Ties go by place, so a longer index starts as the shorter one did. */
-  private async placesOf(db: Runner, view: View, end: number): Promise<Index> {
-    const key = viewKey(view);
-    if (this.index?.key === key && (this.index.complete || end <= this.index.rows)) return this.index;
-    this.index = undefined;
-    const wanted = Math.max(FIRST_PLACES, end <= FIRST_PLACES ? 0 : 8 * end);
-    const limit = wanted > MOST_TOP_PLACES ? Infinity : wanted;
-    const limitClause = limit < Infinity ? `LIMIT ${limit}` : '';
-    await this.overView(db, view, [], (query) =>
-      db.run(`CREATE OR REPLACE TEMP TABLE places AS ${query} ${limitClause}`),
-    );
-    const { rows } = await db.row<{ rows: number }>('SELECT count(*) AS rows FROM places');
-    return (this.index = { key, rows, complete: rows < limit });
+  /** Takes only blocks that hold a match, since evenly spaced ones could all miss a node or a day. */
+  private async sampleMatches(db: Runner, view: View, column: number): Promise<Sample> {
+    const matches = await this.match(db, view);
+    const spots = evenlySpaced(matches.blocks.length - 1);
+    const chosen = matches.blocks.filter((_, index) => spots.includes(index));
+    const starts = chosen.map(({ start }) => start);
+    const blocks = (columns: number[]): string => this.scans.runs(starts, SAMPLE.block, columns);
+    // A search may read every column, so it is not repeated for each.
+    if (!matches.isSampled) {
+      await db.run(`CREATE OR REPLACE TEMP TABLE sampled AS
+        SELECT place FROM ${blocks(columnsRead(this.columns, unsorted(view)))} ${whereClause(this.columns, view)}`);
+      matches.isSampled = true;
+    }
+    const isAll = chosen.length === matches.blocks.length;
+    const description = isAll ? undefined : describeSample(sumBy(chosen, ({ rows }) => rows));
+    return { db, sql: `(FROM ${blocks([column])} SEMI JOIN sampled USING (place))`, description };
   }
 
-  /** Calls `work` with a query for the places and some columns of a whole view, in order. */
-  private overView<T>(db: Runner, view: View, columns: number[], work: (query: string) => Promise<T>): Promise<T> {
+  /** Calls `work` with the rows of a view in the dataset's order: their places, `columns`, and what decides the view. */
+  private overView<T>(db: Runner, view: View, columns: number[], work: (rows: Relation) => Promise<T>): Promise<T> {
     const read = [...columns, ...columnsRead(this.columns, view)];
-    const items = ['part', 'line', ...columns.map(slot)].join(', ');
-    const clauses = `${whereClause(this.columns, view)} ${orderClause(view, ['part', 'line'])}`;
-    const firstRows = (some: number[]): string => this.run(0, 1, some);
-    return this.sparingUnreadable(db, read, firstRows, async () => {
+    const firstRow = (some: number[]): string => this.scans.runs([0], 1, some);
+    return this.sparingUnreadable(db, read, firstRow, async () => {
       refuseUnreadable(this, columnsRead(this.columns, { ...view, search: '' }));
-      return work(`SELECT ${items} FROM ${this.scan(this.dataset.parts, read)} ${clauses}`);
+      return work({ db, sql: `(FROM ${this.scans.all(read)} ${whereClause(this.columns, view)})` });
     });
   }
 
@@ -181,4 +185,13 @@ export class ParquetTable implements Table {
       return work();
     }
   }
+}
+
+/** A whole number for each run of a sample, from 0 to `last`. */
+function evenlySpaced(last: number): number[] {
+  return range(SAMPLE.runs).map((run) => Math.floor((last * run) / (SAMPLE.runs - 1)));
+}
+
+function describeSample(rows: number): string {
+  return `${counted(rows, 'row')} from ${SAMPLE.runs} evenly spaced places`;
 }

@@ -1,5 +1,5 @@
 import type { Place, TableApi } from '../../protocol/table';
-import { columnAt, slot, whole, type Table } from './table';
+import { columnAt, refuseUnreadable, slot, whole, type Table } from './table';
 import { columnText, delimitedHeader, delimitedLine, readText } from './text';
 import { contains, mayContain } from './view';
 
@@ -68,13 +68,5 @@ export async function findCell(table: Table, request: Request<'tableFind'>, sign
     if (place) return { place };
     if (backwards ? start === 0 : rows < count) return {};
     edge = backwards ? start : start + count;
-  }
-}
-
-/** Such a column reads as NULL, which must never pass for its values. */
-export function refuseUnreadable(table: Table, columns: number[]): void {
-  for (const column of columns) {
-    const problem = table.problems?.get(column);
-    if (problem) throw new Error(`The column ${columnAt(table.columns, column).name} cannot be read: ${problem}`);
   }
 }

@@ -2,8 +2,7 @@ import type { TableApi, TableColumn } from '../../protocol/table';
 import { SqlError } from '../errors';
 import { replaceFile } from '../replaceFile';
 import { identifier, literal } from '../sql';
-import { refuseUnreadable } from './cells';
-import { columnAt, slot, type Relation, type Table } from './table';
+import { columnAt, refuseUnreadable, slot, type Relation, type Table } from './table';
 import { exactText, inertText, readText, replaceTypes } from './text';
 
 /** Writes a view to `path`, which is replaced only once the new file is whole. */

@@ -1,9 +1,10 @@
-import { isFiltered, isPlain, PLAIN_VIEW, type TableColumn, type View } from '../../protocol/table';
+import { counted } from '../../protocol/counted';
+import { isFiltered, isPlain, PLAIN_VIEW, unsorted, type TableColumn, type View } from '../../protocol/table';
 import type { Connection } from '../connection';
 import type { Runner } from '../runner';
 import { readPlan, readShape, type Plan } from './plan';
 import { shareZone, takeSnapshot, type Snapshot } from './snapshot';
-import { slot, type Range, type Relation, type Table, type Window } from './table';
+import { countRows, slot, type Range, type Relation, type Sample, type Table, type Window } from './table';
 import { orderClause, viewKey, whereClause } from './view';
 
 /** Where the rows beyond an incomplete snapshot come from. */
@@ -81,10 +82,15 @@ export class ResultTable implements Table {
     return this.origin ? this.rerun(this.origin, signal, work) : this.store.use({ signal }, work);
   }
 
-  sample<T>(_: number, signal: AbortSignal, read: (rows: Relation, sample?: string) => Promise<T>): Promise<T> {
+  /** Takes only rows at hand, since running the query again would hold up the user's cells. */
+  sample<T>(view: View, _: number, signal: AbortSignal, read: (rows: Sample) => Promise<T>): Promise<T> {
     return this.store.use({ signal }, (db) => {
-      const { name, rows, complete } = this.plain;
-      return read({ db, sql: name }, complete ? undefined : `the first ${rows.toLocaleString('en')} rows`);
+      const own = isFiltered(view) ? this.held.get(viewKey(view)) : undefined;
+      // The top of a sort says little about the rest.
+      const held = own && (own.complete || view.sort.length === 0) ? own : this.plain;
+      const where = held === own ? '' : whereClause(this.columns, view);
+      const description = `${where && 'the matches among '}the first ${counted(held.rows, 'row')}`;
+      return read({ db, sql: `(FROM ${held.name} ${where})`, description: held.complete ? undefined : description });
     });
   }
 
@@ -95,9 +101,9 @@ export class ResultTable implements Table {
     if (hurried && (!this.origin.plan.isScan || isFiltered(view))) return undefined;
     const deadline = new AbortController();
     try {
-      return await this.whole({ ...view, sort: [] }, [], AbortSignal.any([signal, deadline.signal]), async (rows) => {
+      return await this.whole(unsorted(view), [], AbortSignal.any([signal, deadline.signal]), (rows) => {
         if (hurried) setTimeout(() => deadline.abort(), QUICK_COUNT_MS).unref();
-        return (await rows.db.row<{ count: number }>(`SELECT count(*) AS count FROM ${rows.sql}`)).count;
+        return countRows(rows);
       });
     } catch (error) {
       if (deadline.signal.aborted) return undefined;
@@ -134,8 +140,7 @@ export class ResultTable implements Table {
   private async copyView(store: Runner, view: View): Promise<Held> {
     const name = this.newName();
     await store.run(`CREATE OR REPLACE TEMP TABLE ${name} AS ${this.query(view)}`);
-    const { rows } = await store.row<{ rows: number }>(`SELECT count(*) AS rows FROM ${name}`);
-    return this.replace(store, view, { name, rows, complete: true });
+    return this.replace(store, view, { name, rows: await countRows({ db: store, sql: name }), complete: true });
   }
 
   private async grow(
@@ -149,7 +154,7 @@ export class ResultTable implements Table {
     const most = Math.floor(MAX_CELLS / this.columns.length);
     if (needed > most) {
       throw new Error(
-        `Only the first ${most.toLocaleString('en')} rows of this result can be paged. ` +
+        `Only the first ${counted(most, 'row')} of this result can be paged. ` +
           'Filter it, reverse the sort, or store it with CREATE TABLE.',
       );
     }

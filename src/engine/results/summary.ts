@@ -1,20 +1,22 @@
-import { PLAIN_VIEW, type ColumnSummary, type TableColumn } from '../../protocol/table';
-import { refuseUnreadable } from './cells';
-import { columnAt, slot, type Relation, type Table } from './table';
+import { unsorted, type ColumnSummary, type TableApi, type TableColumn } from '../../protocol/table';
+import { columnAt, refuseUnreadable, slot, type Relation, type Sample, type Table } from './table';
 import { exactText, shownText } from './text';
 
 const BINS = 16;
-
 const LABEL_LENGTH = 100;
 
 type Facts = Omit<ColumnSummary, 'bars' | 'sample'> & { low: number | null; high: number | null };
 
-export function summarize(table: Table, column: number, exact: boolean, signal: AbortSignal): Promise<ColumnSummary> {
-  const read = async (rows: Relation, sample?: string): Promise<ColumnSummary> => {
+export function summarize(
+  table: Table,
+  { view, column, exact }: TableApi['tableSummary']['request'],
+  signal: AbortSignal,
+): Promise<ColumnSummary> {
+  const read = async (rows: Sample): Promise<ColumnSummary> => {
     refuseUnreadable(table, [column]);
-    return { ...(await describe(rows, columnAt(table.columns, column), slot(column))), sample };
+    return { ...(await describe(rows, columnAt(table.columns, column), slot(column))), sample: rows.description };
   };
-  return exact ? table.whole(PLAIN_VIEW, [column], signal, read) : table.sample(column, signal, read);
+  return exact ? table.whole(unsorted(view), [column], signal, read) : table.sample(view, column, signal, read);
 }
 
 async function describe(

@@ -14,6 +14,12 @@ export interface Window extends Relation {
   leastRows?: number | undefined;
 }
 
+/** Rows that can be read at once. */
+export interface Sample extends Relation {
+  /** Which of the view's rows they are, if not all. */
+  description?: string | undefined;
+}
+
 export interface Range {
   start: number;
   count: number;
@@ -28,8 +34,7 @@ export interface Table {
   window<T>(view: View, range: Range, signal: AbortSignal, read: (rows: Window) => Promise<T>): Promise<T>;
   /** Every row of a view, in order. */
   whole<T>(view: View, columns: number[], signal: AbortSignal, read: (rows: Relation) => Promise<T>): Promise<T>;
-  /** As many rows as can be read at once, with a description if they are not all. */
-  sample<T>(column: number, signal: AbortSignal, read: (rows: Relation, sample?: string) => Promise<T>): Promise<T>;
+  sample<T>(view: View, column: number, signal: AbortSignal, read: (rows: Sample) => Promise<T>): Promise<T>;
   count(view: View, patient: boolean, signal: AbortSignal): Promise<number | undefined>;
   close(): Promise<void>;
 }
@@ -49,6 +54,18 @@ export function columnAt(columns: readonly TableColumn[], index: number): TableC
   const column = columns[whole(index)];
   if (!column) throw new Error(`The table has no column ${index + 1}.`);
   return column;
+}
+
+/** Such a column reads as NULL, which must never pass for its values. */
+export function refuseUnreadable(table: Table, columns: number[]): void {
+  for (const column of columns) {
+    const problem = table.problems?.get(column);
+    if (problem) throw new Error(`The column ${columnAt(table.columns, column).name} cannot be read: ${problem}`);
+  }
+}
+
+export async function countRows({ db, sql }: Relation): Promise<number> {
+  return (await db.row<{ count: number }>(`SELECT count(*) AS count FROM ${sql}`)).count;
 }
 
 const KINDS: [RegExp, ValueKind][] = [

@@ -68,7 +68,7 @@ export function originalText(text: string): string {
   return `regexp_replace(${text}, '^''${FORMULA}', '\\1')`;
 }
 
-export interface Dialect {
+interface Dialect {
   separator: string;
   spreadsheet: boolean;
 }

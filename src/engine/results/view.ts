@@ -1,3 +1,4 @@
+import { union } from 'es-toolkit';
 import { parseElapsed } from '../../protocol/elapsed';
 import type { Filter, TableColumn, View } from '../../protocol/table';
 import { literal } from '../sql';
@@ -14,7 +15,10 @@ export function viewKey({ sort, filters, search }: View): string {
 /** The columns that a view's clauses read. */
 export function columnsRead(columns: readonly TableColumn[], view: View): number[] {
   const searched = view.search ? mayContain(columns, [...columns.keys()], view.search) : [];
-  return [...new Set([...searched, ...[...view.filters, ...view.sort].map(({ column }) => column)])];
+  return union(
+    searched,
+    [...view.filters, ...view.sort].map(({ column }) => column),
+  );
 }
 
 /** The view's WHERE clause, or nothing. */
@@ -33,8 +37,12 @@ export function whereClause(columns: readonly TableColumn[], view: View, name: N
 
 /** The view's ORDER BY clause, or nothing. */
 export function orderClause(view: View, tieBreakers: string[] = [], name: Namer = slot): string {
-  const keys = view.sort.map(({ column, descending }) => `${name(column)} ${descending ? 'DESC' : 'ASC'} NULLS LAST`);
+  const keys = view.sort.map(({ column, descending }) => `${name(column)} ${direction(descending)}`);
   return keys.length > 0 ? `ORDER BY ${[...keys, ...tieBreakers].join(', ')}` : '';
+}
+
+export function direction(descending: boolean): string {
+  return `${descending ? 'DESC' : 'ASC'} NULLS LAST`;
 }
 
 function searchedText({ elapsed }: TableColumn, value: string): string {

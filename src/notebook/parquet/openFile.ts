@@ -49,7 +49,7 @@ export class OpenFile {
       const connection = await database.connect();
       const dataset = await connection.use({ signal }, (db) => openDataset(db, path, listing));
       const results = new Results(connection);
-      const table = await results.add(new ParquetTable(dataset, await database.connect()), FIRST_COLUMNS, signal);
+      const table = await results.add(await ParquetTable.open(database, dataset), FIRST_COLUMNS, signal);
       return new OpenFile(dataset, table, results, connection);
     } catch (error) {
       await database.close();

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { PAGE_ROWS, type Page } from '../../protocol/table';
 import { pageColumns, type Cell } from '../../protocol/tableRows';
 
@@ -35,7 +36,7 @@ export class CellCache {
     for (const [index, column] of content.columns.entries()) {
       const cells = decoded[index] ?? [];
       const cutRows = new Set(content.cut.filter((cut) => cut[1] === column).map(([row]) => row));
-      const weight = cells.reduce((sum, cell) => sum + CELL_WEIGHT + (cell?.length ?? 0), CELL_WEIGHT);
+      const weight = CELL_WEIGHT + sumBy(cells, (cell) => CELL_WEIGHT + (cell?.length ?? 0));
       this.strips.set(`${page} ${column}`, { cells, cutRows, weight });
       this.weight += weight;
     }

@@ -39,7 +39,7 @@ export function columnList(grid: Grid): PanelContent {
   const drawList = (): void => {
     const found = matching();
     const more = found.length - MOST_LISTED;
-    const rest = more > 0 && element('p', { class: 'hp-quiet' }, `Type to find the other ${counted(more, 'column')}.`);
+    const rest = more > 0 && element('p', { class: 'hp-quiet' }, `Type to find ${counted(more, 'other column')}.`);
     fill(list, ...found.slice(0, MOST_LISTED).map(item), rest);
     tick();
   };

@@ -79,14 +79,15 @@ function fullSummary(grid: Grid, column: number, summary: ColumnSummary): HTMLEl
   const withShare = (count: number): string => `${count.toLocaleString('en')} (${share(count, rows)})`;
   const readAll = (): unknown =>
     grid.activity.run('summary', 'Summarising', async (signal) => {
-      grid.summaries.known.set(column, await grid.request('tableSummary', { column, exact: true }, signal));
+      const { known } = grid.summaries;
+      known.set(column, await grid.request('tableSummary', { column, exact: true }, signal));
       grid.redraw();
     });
   return [
     element(
       'p',
       { class: 'hp-quiet' },
-      sample ? `Approximate: from ${sample}.` : `Exact: from all ${counted(rows, 'row')}.`,
+      sample ? `Approximate: from ${sample}.` : `Exact: from the view's ${counted(rows, 'row')}.`,
     ),
     ...(sample ? [button('Read every row', readAll)] : []),
     pairs([

@@ -1,3 +1,4 @@
+import { union, xor } from 'es-toolkit';
 import type { TableColumn } from '../../protocol/table';
 import type { Cell } from '../../protocol/tableRows';
 import { clamp } from '../dom';
@@ -88,8 +89,7 @@ export class Columns {
   }
 
   togglePin(column: number): void {
-    const { pinned } = this.choices;
-    this.choices.pinned = pinned.includes(column) ? pinned.filter((other) => other !== column) : [...pinned, column];
+    this.choices.pinned = xor(this.choices.pinned, [column]);
     this.change();
   }
 
@@ -102,7 +102,7 @@ export class Columns {
 
   private change(): void {
     const { pinned, hidden } = this.choices;
-    this.shown = [...new Set([...pinned, ...this.all.keys()])].filter((column) => !hidden.has(column));
+    this.shown = union(pinned, [...this.all.keys()]).filter((column) => !hidden.has(column));
     this.revision++;
   }
 

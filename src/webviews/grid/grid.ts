@@ -8,9 +8,9 @@ import {
   type TableOutput,
   type View,
 } from '../../protocol/table';
-import { Activity } from './activity';
+import { Activity } from '../controls/activity';
 import { Columns, type ColumnChoices } from './columns';
-import controlsCss from './controls.css';
+import controlsCss from '../controls/controls.css';
 import { adoptStyles, clamp, element } from '../dom';
 import gridCss from './grid.css';
 import { listenToKeys } from './keys';
@@ -79,6 +79,10 @@ export class Grid {
     );
     this.rows = new Rows(output, ask, this.activity, {
       changed: () => this.redraw(),
+      refiltered: () => {
+        this.activity.stop('summary');
+        this.summaries.forget();
+      },
       loaded: (column, cells) => this.columns.fit(column, cells),
     });
     this.summaries = new Summaries(
@@ -195,6 +199,7 @@ export class Grid {
     this.toolbar.draw();
     this.panel.draw();
     const inHeaders = this.columns.roomForSummaries ? this.sheet.visible : [];
-    this.summaries.want(this.panel.showing === 'column' ? [this.activeColumn, ...inHeaders] : inHeaders);
+    const inPanel = this.panel.showing === 'column' ? [this.activeColumn] : [];
+    this.summaries.want(this.rows.hasCome ? [...inPanel, ...inHeaders] : []);
   }
 }

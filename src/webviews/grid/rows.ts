@@ -1,15 +1,17 @@
+import { isEqual, union, uniq } from 'es-toolkit';
 import type { Ask } from '../../protocol/channel';
 import {
   PAGE_ROWS,
   PLAIN_VIEW,
   isPlain,
+  unsorted,
   type Page,
   type TableApi,
   type TableOutput,
   type View,
 } from '../../protocol/table';
 import type { Cell } from '../../protocol/tableRows';
-import type { Activity } from './activity';
+import type { Activity } from '../controls/activity';
 import { CellCache } from './cellCache';
 
 /** Rows beyond the screen that are fetched ahead. */
@@ -17,6 +19,8 @@ const MARGIN = 20;
 
 export interface RowsListener {
   changed(): void;
+  /** The view has other rows now, not just another order. */
+  refiltered(): void;
   loaded(column: number, cells: Cell[]): void;
 }
 
@@ -54,10 +58,16 @@ export class Rows {
     return this.loading !== undefined;
   }
 
+  /** Whether the view has had its first page. */
+  get hasCome(): boolean {
+    return this.view === this.shownView;
+  }
+
   show(view: View): void {
-    // An export or a summary goes on.
+    // An export goes on.
     for (const kind of ['page', 'count', 'find', 'copy', 'value']) this.activity.stop(kind);
     this.activity.say();
+    if (!isEqual(unsorted(view), unsorted(this.view))) this.listener.refiltered();
     this.view = view;
     this.cells = new CellCache();
     this.count = this.version = this.loading = this.givenUp = undefined;
@@ -68,7 +78,7 @@ export class Rows {
 
   /** Goes back from a view that was stopped before it showed anything. */
   revert(): void {
-    if (this.view !== this.shownView) this.show(this.shownView);
+    if (!this.hasCome) this.show(this.shownView);
   }
 
   /** Lays out rows up to `row`, which may turn out not to exist. */
@@ -81,7 +91,7 @@ export class Rows {
     const rows = [first, last, last + MARGIN, first - MARGIN].filter((row) => row >= 0 && row < this.extent);
     const pages = rows.map((row) => Math.floor(row / PAGE_ROWS));
     for (let page = Math.ceil(first / PAGE_ROWS); page * PAGE_ROWS < last; page++) pages.push(page);
-    this.wanted = { pages: [...new Set(pages)], columns, nearby };
+    this.wanted = { pages: uniq(pages), columns, nearby };
     void this.load();
   }
 
@@ -101,7 +111,7 @@ export class Rows {
     const { pages, columns, nearby } = this.wanted;
     const page = pages.find((each) => columns.some((column) => !cells.has(each, column)));
     if (!ask || this.loading || page === undefined || this.givenUp === pages.join()) return;
-    const missing = [...new Set([...columns, ...nearby])].filter((column) => !cells.has(page, column));
+    const missing = union(columns, nearby).filter((column) => !cells.has(page, column));
     const label = this.version !== undefined ? 'Reading' : view.sort.length > 0 ? 'Sorting' : 'Filtering';
     const turn = (this.loading = {});
     const content = await this.activity.run('page', label, (signal) =>

@@ -1,11 +1,12 @@
 import { Virtualizer, elementScroll, observeElementOffset, observeElementRect } from '@tanstack/virtual-core';
+import { range, sum, sumBy } from 'es-toolkit';
 import { element, keyedChildren, setAttributes } from '../dom';
 import type { Grid } from './grid';
 import { createHeader, updateHeader } from './header';
 import { RowScroll } from './rowScroll';
 import { HEADER, type Spot } from './selection';
 
-export const ROW_HEIGHT = 22;
+const ROW_HEIGHT = 22;
 /** More than a line of a cell could ever show. */
 const LINE_LENGTH = 600;
 const NEARBY_COLUMNS = 16;
@@ -94,8 +95,7 @@ export class Sheet {
     };
 
     drawRow(this.head, HEADER);
-    const numbers = Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
-    keyedChildren(this.body, numbers, (row) =>
+    keyedChildren(this.body, range(first, last + 1), (row) =>
       element('div', { class: 'hp-row', role: 'row', 'aria-rowindex': row + 2 }),
     ).forEach((line, offset) => drawRow(line, first + offset));
 
@@ -137,7 +137,7 @@ export class Sheet {
     }
     if (index < columns.pinnedCount) return;
     const widths = columns.shown.slice(0, index + 1).map((column) => columns.leastWidth(column));
-    const end = widths.reduce((sum, width) => sum + width, this.gutter);
+    const end = this.gutter + sum(widths);
     const start = end - (widths.at(-1) ?? 0);
     scroller.scrollLeft = Math.min(start - this.fixed, Math.max(scroller.scrollLeft, end - scroller.clientWidth));
   }
@@ -172,7 +172,7 @@ export class Sheet {
       return lane(index, `left:${left}px`);
     });
     if (wraps) {
-      this.canvas.style.minWidth = `${shown.reduce((sum, column) => sum + columns.leastWidth(column), this.gutter)}px`;
+      this.canvas.style.minWidth = `${this.gutter + sumBy(shown, (column) => columns.leastWidth(column))}px`;
       return [...pinned, ...shown.slice(pinnedCount).map((_, index) => lane(pinnedCount + index, ''))];
     }
 

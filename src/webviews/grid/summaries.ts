@@ -7,7 +7,8 @@ const SETTLE_MS = 250;
 
 /** Column summaries, fetched one at a time for the columns on screen. A string is why there is none. */
 export class Summaries {
-  readonly known = new Map<number, ColumnSummary | string>();
+  /** Replaced when the rows change, so that a late answer about the old ones is lost with it. */
+  known = new Map<number, ColumnSummary | string>();
   private wanted: number[] = [];
   private running: { column: number; controller: AbortController } | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
@@ -26,6 +27,12 @@ export class Summaries {
       this.timer = undefined;
       void this.next();
     }, SETTLE_MS);
+  }
+
+  /** For when the view has other rows. */
+  forget(): void {
+    this.known = new Map();
+    this.want([]);
   }
 
   private async next(): Promise<void> {
@@ -60,6 +67,7 @@ export function histogram({ bars }: ColumnSummary): HTMLElement {
 /** The lines under a column's name. From a sample, they are estimates and bounds. */
 export function briefSummary(summary: ColumnSummary): HTMLElement[] {
   const { rows, nulls, distinct, min, max, sample } = summary;
+  if (rows === 0) return [element('p', {}, sample ? 'No row was sampled.' : 'No rows.')];
   const [about, atMost, atLeast] = sample ? ['≈ ', '≤ ', '≥ '] : ['', '', ''];
   const line = (text: string): HTMLElement => element('div', { title: sample ? `${text}, in ${sample}` : text }, text);
   return [

@@ -1,3 +1,4 @@
+import { without } from 'es-toolkit';
 import { isFiltered, type Filter, type View } from '../../protocol/table';
 import { find, goToRow } from './actions';
 import { counted } from '../../protocol/counted';
@@ -54,27 +55,30 @@ export class Toolbar {
   }
 
   draw(): void {
-    const { rows, columns, output, ask } = this.grid;
-    const width = columns.shown.length < columns.all.length ? `${columns.shown.length.toLocaleString('en')} of ` : '';
-    const total = output.rowCount === undefined ? '' : ` of ${output.rowCount.toLocaleString('en')}`;
-    const known = rows.count === undefined ? `At least ${counted(rows.seen, 'row')}` : counted(rows.count, 'row');
-    const height = ask
-      ? known + (isFiltered(rows.view) ? total : '')
-      : rows.seen === rows.count
-        ? known
-        : `The first ${counted(rows.seen, 'row')}${total || ' of more'}`;
-    const size = `${rows.count === undefined && rows.seen === 0 ? '' : `${height}, `}${width}${counted(columns.all.length, 'column')}`;
+    const { rows, columns, ask } = this.grid;
+    const shown = columns.shown.length < columns.all.length ? `${columns.shown.length.toLocaleString('en')} of ` : '';
+    const size = [this.height, shown + counted(columns.all.length, 'column')].filter(Boolean).join(', ');
     if (this.size.textContent !== size) this.size.textContent = size;
     this.count.hidden = !ask || rows.count !== undefined || rows.seen === 0;
     setAttributes(this.summaries, { 'aria-pressed': columns.roomForSummaries });
     if (this.drawnView !== rows.view) this.drawChips((this.drawnView = rows.view));
   }
 
+  private get height(): string {
+    const { rows, output, ask } = this.grid;
+    const { count, seen, view } = rows;
+    if (count === undefined && seen === 0) return '';
+    const total = output.rowCount === undefined ? '' : ` of ${output.rowCount.toLocaleString('en')}`;
+    if (!ask && seen !== count) return `The first ${counted(seen, 'row')}${total || ' of more'}`;
+    const known = count === undefined ? `At least ${counted(seen, 'row')}` : counted(count, 'row');
+    return isFiltered(view) ? known + total : known;
+  }
+
   private drawChips({ sort, filters, search }: View): void {
     const { grid } = this;
-    const chip = (text: string, without: Partial<View>): HTMLElement => {
+    const chip = (text: string, change: Partial<View>): HTMLElement => {
       const remove = (): void => {
-        grid.changeView(without);
+        grid.changeView(change);
         grid.focus();
       };
       return button(text.slice(0, 200), remove, {
@@ -88,10 +92,10 @@ export class Toolbar {
     fill(
       this.chips,
       search !== '' && chip(`any column contains ${search}`, { search: '' }),
-      ...filters.map((filter) => chip(describe(filter), { filters: filters.filter((other) => other !== filter) })),
+      ...filters.map((filter) => chip(describe(filter), { filters: without(filters, filter) })),
       ...sort.map((key) =>
         chip(`${grid.column(key.column).name} ${key.descending ? '↓' : '↑'}`, {
-          sort: sort.filter((other) => other !== key),
+          sort: without(sort, key),
         }),
       ),
     );

@@ -1,14 +1,14 @@
 import type { Ask } from '../../protocol/channel';
 import { LAYOUT_SECTIONS, type LayoutSection, type OpenedParquet, type ParquetApi } from '../../protocol/parquet';
 import type { TableApi, TableOutput } from '../../protocol/table';
-import { Activity } from '../grid/activity';
-import controlsCss from '../grid/controls.css';
+import { Activity } from '../controls/activity';
+import controlsCss from '../controls/controls.css';
 import { counted } from '../../protocol/counted';
 import { adoptStyles, button, element, fill } from '../dom';
 import { Grid, type GridOptions, type GridState } from '../grid/grid';
-import css from './editor.css';
+import css from '../controls/editor.css';
 import { SqlPane } from './sqlPane';
-import { Tabs } from './tabs';
+import { Tabs } from '../controls/tabs';
 import { traceLine } from './traceLine';
 
 const TABS = ['Data', ...LAYOUT_SECTIONS, 'SQL'] as const;

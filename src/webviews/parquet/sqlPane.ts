@@ -1,7 +1,7 @@
 import type { Ask } from '../../protocol/channel';
 import type { ParquetApi } from '../../protocol/parquet';
 import type { TableOutput } from '../../protocol/table';
-import { Activity } from '../grid/activity';
+import { Activity } from '../controls/activity';
 import { button, element, fill } from '../dom';
 
 /** A box for SQL over the file, above its result. The text outlives a reload of the file. */

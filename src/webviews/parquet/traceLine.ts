@@ -1,6 +1,6 @@
 import type { Ask } from '../../protocol/channel';
 import type { ParquetApi, TraceFacts } from '../../protocol/parquet';
-import type { Activity } from '../grid/activity';
+import type { Activity } from '../controls/activity';
 import { counted } from '../../protocol/counted';
 import { button, element, fill } from '../dom';
 

@@ -2,7 +2,7 @@ import type { Ask } from '../../protocol/channel';
 import { SIDES, type SchemaApi, type SchemaState, type Subject } from '../../protocol/schema';
 import type { TableApi } from '../../protocol/table';
 import { element, fill } from '../dom';
-import { Activity } from '../grid/activity';
+import { Activity } from '../controls/activity';
 import { Grid } from '../grid/grid';
 import { action, patch } from './patch';
 

@@ -111,6 +111,9 @@ test('a big file is summarised from a sample, and deep pages of a sort are right
     max: String(ROWS - 1),
     sample: '80,000 rows from 32 evenly spaced places',
   });
+  const above = (value) => ({ column: 0, exact: false, view: { filters: [{ column: 0, test: '>', value }] } });
+  expect(await ask('tableSummary', above('2099989'))).toMatchObject({ rows: 10, min: '2099990', sample: undefined });
+  expect(await ask('tableSummary', above('9'))).toMatchObject({ min: '10', sample: expect.stringContaining('32') });
   const view = { sort: [{ column: 0, descending: true }] };
   for (const start of [0, 5000, 1_999_900])
     expect((await page(start, view)).rows[1]).toEqual([String(ROWS - start - 2)]);
@@ -124,4 +127,28 @@ test('a big file is summarised from a sample, and deep pages of a sort are right
   setImmediate(() => stopped.abort());
   await expect(sorting).rejects.toMatchObject({ name: 'AbortError' });
   expect((await page(0, view)).rows[0]).toEqual([String(ROWS - 1)]);
+});
+
+test('deep pages of a view are those of a full sort, with ties, NULL, NaN and nesting', async () => {
+  const rows = (from, to) => `SELECT range AS id, [NULL, 'nan'::DOUBLE, -0.0::DOUBLE, 0, 1][range % 5 + 1] AS few,
+    nullif([nullif(range % 3, 0), nullif(range % 7, 0)], [1, 1]) AS list, 'n' || range * 7919 % 1000 AS text,
+    hash(range) % 500 AS unmarked FROM range(${from}, ${to})`;
+  const folder = await writeParquet({ 'a.parquet': rows(0, 250_000), 'b.parquet': rows(250_000, 500_000) });
+  const { db, page } = await openParquet(folder);
+  const [up, down] = [false, true].map((descending) => (column) => ({ column, descending }));
+  for (const [view, clauses] of [
+    [{ sort: [down(1), up(3)] }, 'ORDER BY few DESC, text, id'],
+    [{ sort: [up(1)] }, 'ORDER BY few, id'],
+    [{ sort: [down(2)] }, 'ORDER BY list DESC, id'],
+    // The rows that are sampled all come first, so the first guess is wrong.
+    [{ sort: [up(4)] }, 'ORDER BY unmarked, id'],
+    [{ filters: [{ column: 1, test: 'notNull', value: '' }] }, 'WHERE few NOT NULL ORDER BY id'],
+  ]) {
+    for (const start of [30_000, 399_950]) {
+      const expected = await db.rows(`SELECT id FROM (${rows(0, 500_000)}) ${clauses} LIMIT 100 OFFSET ${start}`);
+      const ids = (await page(start, view)).rows.map(([id]) => ({ id: Number(id) }));
+      expect(ids, clauses).toEqual(expected);
+    }
+    expect(await page(900_000, view)).toMatchObject({ rows: [], rowCount: view.sort ? 500_000 : 400_000 });
+  }
 });

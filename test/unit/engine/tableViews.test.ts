@@ -110,9 +110,13 @@ test('a summary counts each kind of value', async () => {
 });
 
 test('a summary of an unfinished result says that it is one, until it is made exact', async () => {
-  const { ask } = await openResult('FROM range(3000000)');
+  const { ask, page } = await openResult('FROM range(3000000)');
   expect((await ask('tableSummary', { column: 0, exact: false })).sample).toMatch(/^the first/);
   expect(await ask('tableSummary', { column: 0, exact: true })).toMatchObject({ max: '2999999', sample: undefined });
+  const view = { filters: [{ column: 0, test: '>=', value: '2000000' }] };
+  await page(0, view);
+  const sampled = { min: '2000000', sample: 'the first 1,000 rows' };
+  expect(await ask('tableSummary', { view, column: 0, exact: false })).toMatchObject(sampled);
 });
 
 describe.each(['a result', 'a folder of parts'])('views of %s', (kind) => {
@@ -166,12 +170,17 @@ describe.each(['a result', 'a folder of parts'])('views of %s', (kind) => {
       .sort((a, b) => sort.reduce((order, key) => order || compare(a, b, key), 0));
   }
 
-  test('page, count and find as brute force does', async () => {
+  test('page, count, summarise and find as brute force does', async () => {
     const { rows, ask } = await open();
     const agrees = fc.asyncProperty(views, fc.nat(ROWS), fc.boolean(), async (view, start, backwards) => {
       const expected = bruteForce(view);
       expect(await rows(view)).toEqual(texts(expected));
       expect(await ask('tableCount', { view, patient: true })).toEqual({ rowCount: expected.length });
+      const nulls = expected.filter(([, n]) => n === null).length;
+      for (const exact of [false, true]) {
+        const summary = await ask('tableSummary', { view, column: 1, exact });
+        expect(summary).toMatchObject({ rows: expected.length, nulls, sample: undefined });
+      }
 
       const from = { row: start % (expected.length || 1), column: 0 };
       const hits = expected.flatMap((cells, row) =>
