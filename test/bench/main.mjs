@@ -16,6 +16,7 @@ import { prometheus } from './prometheus.mjs';
 import { rerun } from './rerun.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
+import { grids } from './tenfold/newcomer.mjs';
 
 /** These need 11 GB of disk. Polars would need more memory than 24 GB to export 20 days. */
 const USUAL = {
@@ -41,6 +42,7 @@ const USUAL = {
     rerun(trace);
   },
   explorer: () => explorer(lisa(20), 0.3),
+  'tenfold-newcomer': grids,
 };
 
 /** These run only by name. All but the first need a trace of the real size, which takes 16 GB. */
