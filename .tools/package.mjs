@@ -1,5 +1,9 @@
 import { root } from './paths.mjs';
-import { hostTarget, packageVsix, targets } from './vsix.mjs';
+import { installAndBuild } from './setup.mjs';
+
+installAndBuild();
+// Loaded late, because it needs packages.
+const { hostTarget, packageVsix, targets } = await import('./vsix.mjs');
 
 const known = Object.keys(targets);
 const asked = process.argv.slice(2).map((target) => (target === 'host' ? hostTarget : target));
@@ -9,5 +13,4 @@ if (unknown) {
   process.exit(1);
 }
 
-await import('./build.mjs');
 for (const target of asked.length > 0 ? asked : known) await packageVsix(target, root);
