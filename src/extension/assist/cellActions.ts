@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { splitStatements } from '../../engine/statements';
 import { explain, queryAt } from '../../notebook/assist/plan';
-import { queryIn } from '../../notebook/assist/sql/change';
+import { queryIn } from '../../notebook/assist/sql/query';
 import { OUTPUT_MIME, type Output } from '../../protocol/outputs';
 import type { TableOutput } from '../../protocol/table';
 import { insertAndRun } from '../explorer/cells';

@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { counted } from '../../protocol/counted';
 import { quoted } from './sql/words';
 import type { About, KnownColumn, KnownTable, Suggestion } from './types';
@@ -37,6 +38,5 @@ export function suggestTables(tables: Iterable<KnownTable>): Suggestion[] {
 
 /** The first of each label. */
 export function distinct(items: Suggestion[]): Suggestion[] {
-  const seen = new Set<string>();
-  return items.filter(({ kind, label }) => !seen.has(kind + label) && seen.add(kind + label));
+  return uniqBy(items, ({ kind, label }) => kind + label);
 }

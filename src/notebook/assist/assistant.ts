@@ -1,3 +1,4 @@
+import { clone, isEqual } from 'es-toolkit';
 import type { Column } from '../../engine/runner';
 import type { Session } from '../session';
 import { checkCells } from './check';
@@ -21,7 +22,9 @@ export interface Cursor {
  * running cell cannot hold it up.
  */
 export class Assistant {
-  private readonly facts: Facts = { described: new Map() };
+  private facts: Facts = { described: new Map() };
+  /** What was last known above the cursor. Typing changes none of it. */
+  private above: { cells: DraftCell[]; facts: Facts; known: Known } | undefined;
   /** Counts the readings of the session, so that an old one never replaces a newer. */
   private readings = 0;
 
@@ -47,7 +50,7 @@ export class Assistant {
 
   /** The session's tables, each with the cell that defines it and what its columns inherit. */
   tables(cells: DraftCell[]): KnownTable[] {
-    const known = Known.at(cells, cells.length, { ...this.facts, described: new Map() });
+    const known = Known.after(cells, { ...this.facts, described: new Map() });
     return (this.facts.live?.tables ?? []).map((table) => {
       const { origin, columns = [] } = known.find(table.name) ?? {};
       const inherited = new Map(columns.map((column) => [column.name, column]));
@@ -61,14 +64,14 @@ export class Assistant {
 
   /** Lets DuckDB's own functions be suggested. */
   learnFunctions({ functions }: Sketch): void {
-    this.facts.builtIn = functions;
+    if (this.facts.builtIn !== functions) this.facts = { ...this.facts, builtIn: functions };
   }
 
   /** The problems of each cell. Charts are left out unless asked for, since Vega is slow to load. */
   async check(sketch: Sketch, cells: DraftCell[], signal: AbortSignal, withCharts = true): Promise<Problem[][]> {
     const facts = { ...this.facts, described: new Map<string, Column[]>() };
     const problems = await sketch.use(signal, (draft) => checkCells(draft, cells, facts, withCharts));
-    this.facts.described = facts.described;
+    if (!isEqual(facts.described, this.facts.described)) this.facts = { ...this.facts, described: facts.described };
     return problems;
   }
 
@@ -80,7 +83,7 @@ export class Assistant {
     const reading = ++this.readings;
     const learn = (live: Live | undefined): void => {
       if (reading !== this.readings) return;
-      this.facts.live = live;
+      this.facts = { ...this.facts, live };
       onChange();
     };
     if (!session) return learn(undefined);
@@ -94,6 +97,12 @@ export class Assistant {
   }
 
   private at({ cells, cell, offset }: Cursor): DraftCell & { offset: number; known: Known } {
-    return { kind: 'markdown', text: '', ...cells[cell], offset, known: Known.at(cells, cell, this.facts) };
+    const above = cells.slice(0, cell);
+    const here = cells[cell] ?? { kind: 'markdown', text: '' };
+    if (this.above?.facts !== this.facts || !isEqual(this.above.cells, above))
+      this.above = { cells: above.map(clone), facts: this.facts, known: Known.after(above, this.facts) };
+    const known = this.above.known.copy();
+    known.enter(cell, here);
+    return { ...here, offset, known };
   }
 }

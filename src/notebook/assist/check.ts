@@ -3,7 +3,7 @@ import { splitStatements } from '../../engine/statements';
 import { Parameters } from '../steps/parameters';
 import { Known, type Facts } from './known';
 import type { Draft } from './sketch';
-import { changeOf } from './sql/change';
+import { changeOf } from '../sql/change';
 import { checkStatement } from './sql/check';
 import { checkSteps } from './steps/check';
 import type { DraftCell, Problem } from './types';
@@ -18,7 +18,7 @@ export async function checkCells(
   facts: Facts,
   withCharts: boolean,
 ): Promise<Problem[][]> {
-  const known = new Known(cells, facts);
+  const known = new Known(facts);
   const parameters = new Parameters();
 
   const checkSql = async (text: string, isGuarded: boolean): Promise<Problem[]> => {
@@ -29,9 +29,9 @@ export async function checkCells(
       if (columns) facts.described.set(statement.text, columns);
       else facts.described.delete(statement.text);
       known.learn(statement);
-      const change = changeOf(statement);
-      if (change && defined) known.opaque.delete(change.name.toLowerCase());
-      if (change?.verb === 'DROP') await draft.drop(change.name);
+      const { verb, path = [] } = changeOf(statement.tokens) ?? {};
+      if (defined) known.opaque.delete(path.join('.').toLowerCase());
+      if (verb === 'DROP') await draft.drop(path.join('.'));
     }
     return problems;
   };
@@ -40,7 +40,7 @@ export async function checkCells(
     const isGuarded = /^\s*(--|#)[ \t]*needs:/m.test(text);
     if (kind === 'sql cell') return checkSql(text, isGuarded);
     if (kind === 'yaml step') {
-      known.learnSteps();
+      known.learnSteps(text);
       return checkSteps(draft.db, text, parameters);
     }
     if (kind === 'markdown' || !withCharts) return [];
@@ -50,7 +50,7 @@ export async function checkCells(
   const found: Problem[][] = [];
   let allRan = true;
   for (const [index, cell] of cells.entries()) {
-    known.enter(index);
+    known.enter(index, cell);
     const problems = await check(cell).catch((error: unknown) => {
       if (!(error instanceof PlacedError)) throw error;
       return [{ start: 0, end: cell.text.length, ...error.span, message: error.message }];

@@ -1,12 +1,15 @@
+import { clone, mapValues, uniq } from 'es-toolkit';
 import type { Column } from '../../engine/runner';
 import { splitStatements, type Statement } from '../../engine/statements';
 import type { Live } from './live';
 import { expectedTables } from './schemas';
-import { changeOf, makesTable, queryIn, type Change } from './sql/change';
+import { changeOf, makesMacro, makesTable, type Change } from '../sql/change';
+import { queryIn } from './sql/query';
 import { EXPAND_HOSTS, type KnownFunction } from './sql/functions';
-import { isGroup, isName, nest, splitAt } from './sql/nest';
+import { isGroup, nest, splitAt, type Item } from './sql/nest';
 import { renamed, resultOf, scopeAt, type Scope, type Surroundings } from './sql/scope';
-import { named, unquoted } from './sql/words';
+import { Cursor } from '../sql/tokens';
+import { lookUpIn, named, namesIn } from './sql/words';
 import { stepsIn } from './steps/read';
 import type { About, DraftCell, KnownTable, Place, Suggestion } from './types';
 
@@ -39,11 +42,9 @@ export class Known {
   private readonly views = new Map<string, Set<string>>();
   private stepsRan = true;
   private cell = 0;
+  private cellRan = false;
 
-  constructor(
-    private readonly cells: DraftCell[],
-    private readonly facts: Facts,
-  ) {
+  constructor(private readonly facts: Facts) {
     const { live, builtIn = [] } = facts;
     const macros = live?.macros.filter(({ name }) => name !== EXPAND_HOSTS.name) ?? [];
     this.functions = [EXPAND_HOSTS, ...macros, ...builtIn];
@@ -52,20 +53,25 @@ export class Known {
     for (const table of expectedTables('')) if (!this.find(table.name)) this.put({ ...table, guessed: true });
   }
 
-  /** What is known at the start of a cell. */
-  static at(cells: DraftCell[], index: number, facts: Facts): Known {
-    const known = new Known(cells, facts);
-    for (const [above, { kind, text }] of cells.slice(0, index).entries()) {
-      known.enter(above);
-      if (kind === 'yaml step') known.learnSteps();
-      if (kind === 'sql cell') for (const statement of splitStatements(text)) known.learn(statement);
+  /** What is known below some cells. */
+  static after(cells: DraftCell[], facts: Facts): Known {
+    const known = new Known(facts);
+    for (const [index, cell] of cells.entries()) {
+      known.enter(index, cell);
+      if (cell.kind === 'yaml step') known.learnSteps(cell.text);
+      if (cell.kind === 'sql cell') for (const statement of splitStatements(cell.text)) known.learn(statement);
     }
-    known.enter(index);
     return known;
   }
 
-  enter(cell: number): void {
-    this.cell = cell;
+  /** One that can learn more, while this stays as it is. */
+  copy(): Known {
+    return Object.assign(clone(this), mapValues({ ...(this as object) }, clone));
+  }
+
+  enter(index: number, { ran = false }: DraftCell): void {
+    this.cell = index;
+    this.cellRan = ran;
   }
 
   find(name: string): KnownTable | undefined {
@@ -73,8 +79,8 @@ export class Known {
   }
 
   /** The tables that a statement may read. A column with a table's name counts too. */
-  mentionedBy({ tokens }: Statement): KnownTable[] {
-    return [...new Set(tokens.flatMap((token) => (token.kind === 'name' && this.find(unquoted(token))) || []))];
+  mentionedBy(statement: Statement): KnownTable[] {
+    return uniq(namesIn(statement).flatMap((name) => this.find(name) ?? []));
   }
 
   parameter(name: string): { about: About; origin: Place } | undefined {
@@ -96,9 +102,8 @@ export class Known {
     return scopeAt(nest(begun.at(-1)?.tokens ?? []), offset, this.surroundings());
   }
 
-  learnSteps(): void {
-    const { text = '', ran = false } = this.cells[this.cell] ?? {};
-    this.stepsRan &&= ran;
+  learnSteps(text: string): void {
+    this.stepsRan &&= this.cellRan;
     for (const { name, span, entries } of stepsIn(text)) {
       if (name === 'load') this.learnLoad(text, { ...span, cell: this.cell });
       if (name !== 'params') continue;
@@ -113,35 +118,38 @@ export class Known {
     if (CHANGES_BINDING.test(statement.text) && !HARMLESS_SETTING.test(statement.text)) this.isBlind = true;
     const [, variable] = /^SET\s+VARIABLE\s+"?(\w+)/i.exec(statement.text) ?? [];
     if (variable) this.opaque.add(variable.toLowerCase());
-    const change = changeOf(statement);
-    if (!change) return;
-    const origin = { cell: this.cell, start: change.start, end: change.end };
-    const key = change.name.toLowerCase();
-    const table = /^(TABLE|VIEW)$/.test(change.kind) ? this.find(key) : undefined;
+    const change = changeOf(statement.tokens);
+    if (change && change.verb !== 'COMMENT') this.learnChange(statement, change);
+  }
+
+  private learnChange(statement: Statement, change: Change): void {
+    const { verb, noun, path, start, end, rest } = change;
+    const origin = { cell: this.cell, start, end };
+    const name = path.join('.');
+    const key = name.toLowerCase();
+    const table = noun === 'TABLE' || noun === 'VIEW' ? this.find(key) : undefined;
     if (table) this.doubtViewsOf(key);
     if (makesTable(change)) {
-      const names = statement.tokens.map((token) => unquoted(token).toLowerCase());
       // The table that was there may stay, or come back when a temporary one goes.
-      if (table && /^create( or replace)? (temp|\w+ if not exists)/.test(names.join(' ')) && table.origin)
-        this.opaque.add(key);
-      if (change.kind === 'VIEW') this.views.set(key, new Set(names.filter((name) => name !== key)));
-      return this.put({ ...this.madeBy(statement, change), origin });
-    }
-    if (change.verb === 'DROP') return void (table && this.tables.delete(table.name.toLowerCase()));
-    if (change.verb === 'ALTER') {
-      const [rename, to, target] = change.rest;
-      const name =
-        /^RENAME TO$/i.test(`${rename?.text} ${to?.text}`) && isName(target) ? unquoted(target) : change.name;
-      if (table) this.put({ ...table, name, columns: this.liveIfRan(name)?.columns ?? table.columns, certain: false });
+      if (table?.origin && (change.isTemporary || change.isConditional)) this.opaque.add(key);
+      if (noun === 'VIEW') this.views.set(key, new Set(namesIn(statement).filter((each) => each !== key)));
+      this.put({ ...this.madeBy(statement, name, nest(rest)[0]), origin });
+    } else if (verb === 'DROP') {
+      if (table) this.tables.delete(table.name.toLowerCase());
+    } else if (verb === 'ALTER') {
+      const cursor = new Cursor(rest);
+      const now = cursor.take('RENAME TO') ? (cursor.name()[0] ?? name) : name;
+      if (table) this.put({ ...table, name: now, columns: this.liveIfRan(now)?.columns ?? table.columns, certain: false });
       // Its types may have changed too.
-      return void this.opaque.add(name.toLowerCase());
+      this.opaque.add(now.toLowerCase());
+    } else {
+      this.opaque.add(key.replace(/.*\./, ''));
+      if (!makesMacro(change)) return;
+      const [list, , body] = nest(rest);
+      const parameters = isGroup(list) ? splitAt(list.items, /^,$/).flatMap(([first]) => first?.text ?? []) : [];
+      this.functions.unshift({ name, givesTable: /^TABLE$/i.test(body?.text ?? ''), forms: [parameters] });
+      this.macros.set(key, origin);
     }
-    this.opaque.add(key.replace(/.*\./, ''));
-    if (!/^(MACRO|FUNCTION)$/.test(change.kind)) return;
-    const [list, , body] = change.rest;
-    const parameters = isGroup(list) ? splitAt(list.items, /^,$/).flatMap(([first]) => first?.text ?? []) : [];
-    this.functions.unshift({ name: change.name, givesTable: /^TABLE$/i.test(body?.text ?? ''), forms: [parameters] });
-    this.macros.set(key, origin);
   }
 
   /** A view's columns change with those of what it reads. */
@@ -165,14 +173,15 @@ export class Known {
   }
 
   /** DuckDB's word on a table's columns if there is any, with the units and meanings that they inherit. */
-  private madeBy(statement: Statement, { name, rest: [list] }: Change): KnownTable {
+  private madeBy(statement: Statement, name: string, list: Item | undefined): KnownTable {
     const query = queryIn(statement);
     const inferred = renamed(query ? resultOf(nest(query.tokens), this.surroundings()) : [], list);
     const described = this.facts.described.get(statement.text);
     const live = this.liveIfRan(name);
     const told = described ?? live?.columns ?? (inferred.length > 0 ? inferred : this.find(name)?.columns) ?? [];
+    const [inInferred, inLive] = [lookUpIn(inferred), lookUpIn(live?.columns ?? [])];
     const columns = told.map((column) => {
-      const [inherited, commented] = [named(inferred, column.name), named(live?.columns ?? [], column.name)];
+      const [inherited, commented] = [inInferred(column.name), inLive(column.name)];
       return { ...column, unit: inherited?.unit, meaning: commented?.meaning ?? inherited?.meaning };
     });
     const isFixed = this.stepsRan && this.mentionedBy(statement).every(({ certain, guessed }) => certain || guessed);
@@ -180,7 +189,7 @@ export class Known {
   }
 
   private liveIfRan(name: string): KnownTable | undefined {
-    return this.cells[this.cell]?.ran ? named(this.facts.live?.tables ?? [], name) : undefined;
+    return this.cellRan ? named(this.facts.live?.tables ?? [], name) : undefined;
   }
 
   private put(table: KnownTable): void {

@@ -1,9 +1,9 @@
 import type { Runner } from '../../engine/runner';
-import type { Trace } from '../../traces/load';
+import { MARK, type Trace } from '../../traces/load';
 import { MODEL } from './model';
 import { ownTables, statisticsOf } from './schemas';
 import type { KnownFunction } from './sql/functions';
-import { named } from './sql/words';
+import { lookUpIn, named } from './sql/words';
 import type { KnownColumn, KnownTable } from './types';
 
 export interface LiveTable extends KnownTable {
@@ -46,13 +46,14 @@ export async function readLive(db: Runner, trace: Trace | undefined): Promise<Li
   const documented = trace ? await loadedTables(db, trace) : [];
   const tables = listed.map(({ name, isTemporary, comment, columns }): LiveTable => {
     const table = named(documented, name);
-    const isLoaded = !!table || !!comment?.startsWith('Made by the load step');
+    const inTable = lookUpIn(table?.columns ?? []);
+    const isLoaded = !!table || !!comment?.startsWith(MARK);
     return {
       name,
       meaning: isLoaded ? table?.meaning : (comment ?? undefined),
       columns:
         columns?.map(({ name, type, comment }) => {
-          const { unit, meaning } = named(table?.columns ?? [], name) ?? {};
+          const { unit, meaning } = inTable(name) ?? {};
           return { name, type, unit, meaning: comment ?? meaning };
         }) ??
         table?.columns ??

@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { splitStatements, type Statement } from '../../engine/statements';
 import { counted } from '../../protocol/counted';
 import { eachStatement } from '../sql/run';
-import { queryIn } from './sql/change';
+import { queryIn } from './sql/query';
 
 /** A step of a plan. With timing, DuckDB names its keys differently. */
 interface Operator {

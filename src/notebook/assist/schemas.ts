@@ -2,7 +2,7 @@ import { isNumeric } from '../../engine/sql';
 import { formats } from '../../traces/formats';
 import type { TraceSchema } from '../../traces/schema/types';
 import { MODEL } from './model';
-import { named } from './sql/words';
+import { named, uniqueByName } from './sql/words';
 import type { KnownColumn, KnownTable } from './types';
 
 const BUILT_IN = formats.flatMap(({ schema }) => schema ?? []);
@@ -49,10 +49,10 @@ export function expectedTables(step: string): KnownTable[] {
     job_samples: metrics,
     job_summary: statisticsOf(measures),
   };
-  const withMetrics = (table: KnownTable): KnownTable => {
-    const columns = [...table.columns, ...(added[table.name] ?? [])];
-    return { ...table, columns: columns.filter((column) => named(columns, column.name) === column) };
-  };
+  const withMetrics = (table: KnownTable): KnownTable => ({
+    ...table,
+    columns: uniqueByName([...table.columns, ...(added[table.name] ?? [])]),
+  });
   const others = likely.length > 0 ? [] : ownTables(BUILT_IN).map((table) => ({ ...table, guessed: true }));
   return [...MODEL.map(withMetrics), ...ownTables(likely), ...others];
 }

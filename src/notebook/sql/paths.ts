@@ -3,6 +3,7 @@ import { resolve, sep } from 'node:path';
 import type { Span } from '../../engine/errors';
 import { literal } from '../../engine/sql';
 import { splitStatements, type Token } from '../../engine/statements';
+import { endOf, endOfArgument, unquoted } from './tokens';
 
 /*
  * DuckDB resolves relative paths against the working directory, which all extensions share. So each path in a
@@ -60,7 +61,6 @@ export function anchorPaths(sql: string, folder: string): Anchored {
 
 function findEdits(tokens: Token[], folder: string): Edit[] {
   const word = (index: number): string => tokens[index]?.text.toUpperCase() ?? '';
-  const endOf = ({ start, text }: Token): number => start + text.length;
   const edits: Edit[] = [];
   const wrap = (from: number, to: number, before: string, after: string): void => {
     const [first, last] = [tokens[from], tokens[to]];
@@ -71,8 +71,7 @@ function findEdits(tokens: Token[], folder: string): Edit[] {
     );
   };
   const replace = (token: Token, anchor: (path: string) => string): void => {
-    const quote = token.text.charAt(0);
-    const path = token.text.slice(1, -1).replaceAll(quote + quote, quote);
+    const path = unquoted(token);
     if (!/^(['"]).*\1$/s.test(token.text) || new RegExp(ANCHORED).test(path)) return;
     edits.push({ start: token.start, end: endOf(token), text: literal(anchor(path)) });
   };
@@ -113,16 +112,4 @@ function findEdits(tokens: Token[], folder: string): Edit[] {
       scope.listsTables = false;
   });
   return edits;
-}
-
-/** The index of the last token of the argument that starts at `from`. */
-export function endOfArgument(tokens: Token[], from: number): number {
-  let depth = 0;
-  for (let index = from; index < tokens.length; index++) {
-    const text = tokens[index]?.text ?? '';
-    if (depth === 0 && /^[,)]$/.test(text)) return index - 1;
-    if (/^[([{]$/.test(text)) depth++;
-    if (/^[)\]}]$/.test(text)) depth--;
-  }
-  return tokens.length - 1;
 }

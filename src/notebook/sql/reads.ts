@@ -1,5 +1,6 @@
 import type { Token } from '../../engine/statements';
-import { endOfArgument, READERS } from './paths';
+import { READERS } from './paths';
+import { dottedName, endOfArgument, unquoted } from './tokens';
 
 /*
  * What SQL reads, from its tokens alone. DuckDB's own answer looks through views, mixes reads with writes and needs
@@ -70,22 +71,6 @@ interface Scope {
   /** The common table expression that is being defined, and those that hide tables from here on. */
   defining?: string | undefined;
   hidden: Set<string>;
-}
-
-/** The text of a quoted name or a plain string. */
-export function unquoted({ text }: Token): string {
-  const quote = text.charAt(0);
-  return quote === '"' || quote === "'" ? text.slice(1, -1).replaceAll(quote + quote, quote) : text;
-}
-
-/** The parts of a name such as `a.b.c`, and the index after it. */
-export function dottedName(tokens: Token[], from: number): { parts: string[]; end: number } {
-  const parts: string[] = [];
-  for (let index = from; ; index += 2) {
-    const token = tokens[index];
-    if (token) parts.push(unquoted(token));
-    if (tokens[index + 1]?.text !== '.') return { parts, end: index + 1 };
-  }
 }
 
 export function readsOf(tokens: Token[]): Reads {

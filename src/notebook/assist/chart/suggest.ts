@@ -4,7 +4,7 @@ import { splitStatements } from '../../../engine/statements';
 import type { TableOutput } from '../../../protocol/table';
 import { pageColumns } from '../../../protocol/tableRows';
 import type { Cell } from '../../file/cells';
-import { unquoted } from '../sql/words';
+import { unquoted } from '../../sql/tokens';
 
 interface Field {
   field: string;

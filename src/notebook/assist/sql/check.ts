@@ -7,10 +7,12 @@ import type { Known } from '../known';
 import { likelyMeant } from '../misspelling';
 import type { Draft } from '../sketch';
 import type { Problem } from '../types';
-import { changeOf, makesTable, queryIn } from './change';
-import { isGroup } from './nest';
+import { changeOf, makesMacro, makesTable } from '../../sql/change';
+import { isGroup, nest } from './nest';
+import { queryIn } from './query';
 import { renamed } from './scope';
-import { endOf, unquoted } from './words';
+import { namesIn } from './words';
+import { endOf, unquoted } from '../../sql/tokens';
 
 export interface Verdict {
   problem?: Problem | undefined;
@@ -28,9 +30,9 @@ const NO_COLUMN =
   /^Referenced (?:update )?column "?(.+?)"? (?:was )?not found|does not have a column (?:named|with name) "(.+)"/;
 
 /** How far a statement can be judged: not at all, for some errors, or for all. Makes the tables that it reads. */
-export async function prepareFor(draft: Draft, statement: Statement, known: Known): Promise<'no' | 'partly' | 'fully'> {
+async function prepareFor(draft: Draft, statement: Statement, known: Known): Promise<'no' | 'partly' | 'fully'> {
   const tables = known.mentionedBy(statement).filter(({ guessed }) => !guessed);
-  const isOpaque = statement.tokens.some((token) => known.opaque.has(unquoted(token).toLowerCase()));
+  const isOpaque = namesIn(statement).some((name) => known.opaque.has(name));
   if (known.isBlind || isOpaque || !(await draft.provide(tables))) return 'no';
   return tables.every(({ certain }) => certain) ? 'fully' : 'partly';
 }
@@ -45,7 +47,8 @@ export async function checkStatement(
   const syntax = await checkSyntax(draft.db, statement.text).catch(onlySqlError);
   if (syntax) return { problem: syntax.kind === 'Parser' ? placed(syntax, statement, 0) : undefined };
 
-  const [query, change] = [queryIn(statement), changeOf(statement)];
+  const [query, change] = [queryIn(statement), changeOf(statement.tokens)];
+  const [list, ...others] = nest(change?.rest ?? []);
   const reach = await prepareFor(draft, query ?? statement, known);
   if (reach === 'no') return {};
   const bound = query ?? statement;
@@ -53,20 +56,21 @@ export async function checkStatement(
   try {
     if (query) {
       const described = await draft.db.columns(`FROM (${query.text}\n)`);
-      const columns = renamed(described, change?.rest[0]) as Column[];
+      const columns = renamed(described, list) as Column[];
       return reach === 'fully' && columns.length === described.length ? { columns } : {};
     }
     if (/^(INSERT|UPDATE|DELETE)\b/i.test(statement.text)) await draft.db.run(prefix + statement.text);
-    if (change?.verb !== 'CREATE' || change.name.includes('.') || !isGroup(change.rest[0])) return {};
-    if (/^(MACRO|FUNCTION)$/.test(change.kind)) {
+    const name = change?.path.join('.') ?? '';
+    if (!change || name.includes('.') || !isGroup(list)) return {};
+    if (makesMacro(change)) {
       await draft.db.run(statement.text);
       return { defined: reach === 'fully' };
     }
-    if (!makesTable(change) || change.rest.length > 1) return {};
-    await draft.drop(change.name);
+    if (!makesTable(change) || others.length > 0) return {};
+    await draft.drop(name);
     await draft.db.run(statement.text);
-    const columns = await draft.db.columns(`FROM ${identifier(change.name)}`);
-    await draft.drop(change.name);
+    const columns = await draft.db.columns(`FROM ${identifier(name)}`);
+    await draft.drop(name);
     return { columns };
   } catch (thrown) {
     const error = onlySqlError(thrown);
@@ -88,7 +92,7 @@ interface Case {
 }
 
 /** The problem, if a run would meet it too. The empty tables lack files, keys and other databases. */
-export function judged({ kind, message }: SqlError, problem: Problem, found: Case): Problem | undefined {
+function judged({ kind, message }: SqlError, problem: Problem, found: Case): Problem | undefined {
   const { source, known, statement, isSure, isQuery, isGuarded } = found;
   if (ALWAYS_WRONG.test(message)) return problem;
   const doubted = (name: string, names: string[]): Problem | undefined => {
@@ -134,6 +138,6 @@ function placed({ message, span }: SqlError, { text, start, tokens }: Statement,
     return { start: within(span.start), end: within(span.end), message };
   // DuckDB names some things without placing them.
   const [, name] = (NO_COLUMN.exec(message) ?? /parameters: (\w+)/.exec(message))?.filter(Boolean) ?? [];
-  const token = span ? last : (tokens.findLast((each) => unquoted(each) === name) ?? tokens[0]);
+  const token = span ? last : (tokens.findLast((each) => each.kind === 'name' && unquoted(each) === name) ?? tokens[0]);
   return { start: token?.start ?? start, end: token ? endOf(token) : start, message };
 }

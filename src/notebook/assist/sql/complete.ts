@@ -5,7 +5,8 @@ import type { KnownTable, Suggestion, Suggestions } from '../types';
 import { aboutFunction } from './functions';
 import { isName } from './nest';
 import type { Scope } from './scope';
-import { CONTINUATIONS, endOf, named, OPENINGS, quoted, quotedPath, STATEMENTS, TYPES, unquoted } from './words';
+import { endOf, unquoted } from '../../sql/tokens';
+import { CONTINUATIONS, named, OPENINGS, quoted, quotedPath, STATEMENTS, TYPES } from './words';
 
 /** Stands at the cursor, so that there is a word there even before one is typed. */
 export const CURSOR = 'hpcnb_cursor';

@@ -1,7 +1,8 @@
 import type { KnownColumn, KnownTable } from '../types';
 import { dottedAt, isGroup, isName, isQuery, splitAt, wordAt, type Group, type Item } from './nest';
 import { columnsOf, selected, type Source } from './selectList';
-import { endOf, named, unquoted } from './words';
+import { endOf, unquoted } from '../../sql/tokens';
+import { named } from './words';
 
 /** The tables that a query can name. */
 export interface Surroundings {

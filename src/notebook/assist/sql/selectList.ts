@@ -1,6 +1,7 @@
 import type { KnownColumn, KnownTable } from '../types';
 import { dottedAt, isGroup, isName, splitAt, wordAt, type Item } from './nest';
-import { named, unquoted } from './words';
+import { unquoted } from '../../sql/tokens';
+import { named, uniqueByName } from './words';
 
 /** A table as a query's FROM clause names it. */
 export interface Source {
@@ -19,8 +20,7 @@ export function columnsOf(sources: Source[], qualifier?: string): KnownColumn[] 
 /** The columns of a select list, as far as their names can be told without DuckDB. */
 export function selected(list: Item[], sources: Source[]): KnownColumn[] {
   const skipped = wordAt(list, 0) === 'DISTINCT' ? (wordAt(list, 1) === 'ON' ? 3 : 1) : 0;
-  const columns = splitAt(list.slice(skipped), /^,$/).flatMap((entry) => entryColumns(entry, sources));
-  return columns.filter((column) => named(columns, column.name) === column);
+  return uniqueByName(splitAt(list.slice(skipped), /^,$/).flatMap((entry) => entryColumns(entry, sources)));
 }
 
 function entryColumns(entry: Item[], sources: Source[]): KnownColumn[] {

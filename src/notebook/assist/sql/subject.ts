@@ -3,7 +3,8 @@ import { aboutColumn, aboutTable } from '../about';
 import type { Known } from '../known';
 import type { KnownTable, Subject } from '../types';
 import { aboutFunction, type KnownFunction } from './functions';
-import { endOf, named, unquoted } from './words';
+import { endOf, unquoted } from '../../sql/tokens';
+import { named } from './words';
 
 /** What the name at an offset of some SQL stands for. */
 export function sqlSubject(text: string, offset: number, known: Known): Subject | undefined {

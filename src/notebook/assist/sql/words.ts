@@ -1,5 +1,7 @@
+import { uniqBy } from 'es-toolkit';
 import { identifier } from '../../../engine/sql';
-import type { Token } from '../../../engine/statements';
+import type { Statement } from '../../../engine/statements';
+import { unquoted } from '../../sql/tokens';
 
 /** The words that DuckDB does not take for the name of a column or table. */
 export const RESERVED = new Set(
@@ -41,15 +43,24 @@ export function quotedPath(name: string): string {
   return name.split('.').map(quoted).join('.');
 }
 
-export function unquoted({ text }: Token): string {
-  return text.startsWith('"') ? text.replace(/^"|"$/g, '').replaceAll('""', '"') : text;
+/** Every word of a statement outside its strings, in lower case. */
+export function namesIn({ tokens }: Statement): string[] {
+  return tokens.filter(({ kind }) => kind === 'name').map((token) => unquoted(token).toLowerCase());
 }
 
-export function endOf({ start, text }: Token): number {
-  return start + text.length;
+/** The first of each name, in any letter case. */
+export function uniqueByName<T extends { name: string }>(items: readonly T[]): T[] {
+  return uniqBy(items, ({ name }) => name.toLowerCase());
+}
+
+/** Like `named`, for many look-ups. */
+export function lookUpIn<T extends { name: string }>(items: readonly T[]): (name: string) => T | undefined {
+  const byName = new Map(items.toReversed().map((item) => [item.name.toLowerCase(), item]));
+  return (name) => byName.get(name.toLowerCase());
 }
 
 /** SQL's names are the same in any letter case. */
 export function named<T extends { name: string }>(items: readonly T[], name: string): T | undefined {
-  return items.find((item) => item.name.toLowerCase() === name.toLowerCase());
+  const lower = name.toLowerCase();
+  return items.find((item) => item.name.toLowerCase() === lower);
 }

@@ -1,43 +1,13 @@
 import type { Statement, Token } from '../../../engine/statements';
-import { dottedAt, isGroup, isQuery, nest, wordAt, type Item } from './nest';
-import { endOf, unquoted } from './words';
-
-/** A statement that makes, changes or drops something with a name. */
-export interface Change {
-  verb: 'CREATE' | 'ALTER' | 'DROP';
-  /** Such as TABLE, VIEW or MACRO. */
-  kind: string;
-  name: string;
-  start: number;
-  end: number;
-  /** What follows the name. */
-  rest: Item[];
-}
-
-export function changeOf({ tokens }: Statement): Change | undefined {
-  const items = nest(tokens);
-  const verb = wordAt(items, 0);
-  if (verb !== 'CREATE' && verb !== 'ALTER' && verb !== 'DROP') return undefined;
-  let at = 1;
-  while (/^(OR|REPLACE|TEMP|TEMPORARY|UNIQUE|RECURSIVE)$/.test(wordAt(items, at))) at++;
-  const kind = wordAt(items, at++);
-  while (/^(IF|NOT|EXISTS)$/.test(wordAt(items, at))) at++;
-  const parts = dottedAt(items, at);
-  const [first, last] = [parts[0], parts.at(-1)];
-  if (!first || !last) return undefined;
-  const name = parts.map(unquoted).join('.');
-  return { verb, kind, name, start: first.start, end: endOf(last), rest: items.slice(at + 2 * parts.length - 1) };
-}
-
-export function makesTable({ verb, kind }: Change): boolean {
-  return verb === 'CREATE' && (kind === 'TABLE' || kind === 'VIEW');
-}
+import { changeOf, makesTable } from '../../sql/change';
+import { endOf } from '../../sql/tokens';
+import { isGroup, isQuery, nest, wordAt } from './nest';
 
 /** The query that a statement is, or that it stores, writes out or explains. */
 export function queryIn(statement: Statement): Statement | undefined {
   const items = nest(statement.tokens);
   const words = items.map((_, index) => wordAt(items, index));
-  const change = changeOf(statement);
+  const change = changeOf(statement.tokens);
   const between = (start = Infinity, end = Infinity): Statement | undefined =>
     slice(
       statement,
