@@ -22,34 +22,33 @@ export function activate(context: vscode.ExtensionContext): void {
   schemaEditors = new SchemaEditors(context);
   closeEditingHelp = registerEditingHelp(context, sessions);
   const kernel = new Kernel(sessions);
+  const { extensionUri } = context;
+  const commands = {
+    analyseMyCluster: async () => (await import('./myCluster')).analyseMyCluster(extensionUri),
+    copySacctCommand: async () => (await import('./myCluster')).copySacctCommand(),
+    newNotebook,
+    openExample: (name?: string) => openExample(extensionUri, name),
+    // The toolbar passes an object of its own.
+    exportHtml: (path: unknown) => exportHtml(extensionUri, kernel, typeof path === 'string' ? path : undefined),
+    explore,
+    setPrometheusCredentials: () => setCredentials(context),
+    forgetPrometheusCredentials: () => forgetCredentials(context),
+    runStale: onActiveNotebook((notebook) => kernel.runStale(notebook)),
+    clearCheckpoints: onActiveNotebook(clearCheckpoints),
+    restart: onActiveNotebook((notebook) => kernel.restart(notebook)),
+  };
   context.subscriptions.push(
     kernel,
     vscode.workspace.registerNotebookSerializer(NOTEBOOK_TYPE, serializer, { transientOutputs: true }),
-    vscode.commands.registerCommand('hpcnb.analyseMyCluster', async () =>
-      (await import('./myCluster')).analyseMyCluster(context.extensionUri),
-    ),
-    vscode.commands.registerCommand('hpcnb.copySacctCommand', async () =>
-      (await import('./myCluster')).copySacctCommand(),
-    ),
-    vscode.commands.registerCommand('hpcnb.newNotebook', newNotebook),
-    vscode.commands.registerCommand('hpcnb.openExample', (name?: string) => openExample(context.extensionUri, name)),
-    // The toolbar passes an object of its own.
-    vscode.commands.registerCommand('hpcnb.exportHtml', (path: unknown) =>
-      exportHtml(context.extensionUri, kernel, typeof path === 'string' ? path : undefined),
-    ),
-    vscode.commands.registerCommand('hpcnb.explore', explore),
-    vscode.commands.registerCommand('hpcnb.setPrometheusCredentials', () => setCredentials(context)),
-    vscode.commands.registerCommand('hpcnb.forgetPrometheusCredentials', () => forgetCredentials(context)),
-    vscode.commands.registerCommand('hpcnb.runStale', () =>
-      kernel.runStale(vscode.window.activeNotebookEditor?.notebook),
-    ),
-    vscode.commands.registerCommand('hpcnb.clearCheckpoints', () =>
-      clearCheckpoints(vscode.window.activeNotebookEditor?.notebook),
-    ),
-    vscode.commands.registerCommand('hpcnb.restart', () =>
-      kernel.restart(vscode.window.activeNotebookEditor?.notebook),
-    ),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`hpcnb.${name}`, run)),
   );
+}
+
+function onActiveNotebook(run: (notebook: vscode.NotebookDocument) => Promise<void>): () => Promise<void> {
+  return async () => {
+    const notebook = vscode.window.activeNotebookEditor?.notebook;
+    if (notebook?.notebookType === NOTEBOOK_TYPE) await run(notebook);
+  };
 }
 
 /** VS Code waits for this, which lets scratch files be removed. */

@@ -8,6 +8,7 @@ import { choosePaths, pathFrom } from './dialogs';
 import { copyOut } from './notebook/commands';
 import { NOTEBOOK_TYPE } from './notebook/languages';
 import { limitSettings } from './settings';
+import { stoppable } from './stoppable';
 
 const TITLE = 'Analyse my cluster';
 const DAY = 86_400_000;
@@ -27,17 +28,8 @@ export async function analyseMyCluster(extension: vscode.Uri): Promise<void> {
   try {
     const paths = await firstPaths();
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? dirname(paths[0] ?? '.');
-    const answers = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title: TITLE, cancellable: true },
-      (progress, token) => {
-        const stop = new AbortController();
-        token.onCancellationRequested(() => stop.abort(new vscode.CancellationError()));
-        const task = {
-          signal: stop.signal,
-          onProgress: ({ message }: { message?: string }) => progress.report({ message }),
-        };
-        return interview(paths, QUESTIONS, { folder, limits: limitSettings(), task });
-      },
+    const answers = await answered(
+      stoppable(TITLE, (task) => interview(paths, QUESTIONS, { folder, limits: limitSettings(), task })),
     );
     const target = await answered(copyOut(template, '.hpcnb'));
     const trace = answers.trace.map((path) => pathFrom(dirname(target), path));

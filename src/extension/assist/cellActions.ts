@@ -7,6 +7,7 @@ import type { TableOutput } from '../../protocol/table';
 import { insertAndRun } from '../explorer/cells';
 import { LANGUAGES, NOTEBOOK_TYPE } from '../notebook/languages';
 import { folderOf, type Sessions } from '../notebook/sessions';
+import { stoppable } from '../stoppable';
 import type { Notebooks } from './notebooks';
 
 const PLANS = 'hpcnb-plan';
@@ -69,17 +70,10 @@ export class CellActions {
       editor?.document === document ? document.offsetAt(editor.selection.active) : undefined,
     );
     const title = isTimed ? 'Timing the query' : 'Planning the query';
-    const text = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-      async (_progress, token) => {
-        const controller = new AbortController();
-        token.onCancellationRequested(() => controller.abort());
-        const { connection } = await this.sessions.open(notebook);
-        return connection
-          .use({ signal: controller.signal }, (db) => explain(db, query.text, folderOf(notebook), isTimed))
-          .catch((error: Error) => (controller.signal.aborted ? undefined : Promise.reject(error)));
-      },
-    );
+    const text = await stoppable(title, async (task) => {
+      const { connection } = await this.sessions.open(notebook);
+      return connection.use(task, (db) => explain(db, query.text, folderOf(notebook), isTimed));
+    });
     if (text === undefined) return;
     const uri = vscode.Uri.from({ scheme: PLANS, path: `Plan ${++this.count}` });
     this.plans.set(uri.path, text);

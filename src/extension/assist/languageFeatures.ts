@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Assistant, Cursor } from '../../notebook/assist/assistant';
 import type { Place, Suggestion } from '../../notebook/assist/types';
@@ -26,8 +27,6 @@ const KINDS: Record<Suggestion['kind'], vscode.CompletionItemKind> = {
 const WANTS_NAME = /(\b(FROM|JOIN)|\b(table|field|mark|type|aggregate|timeUnit)"?:) $/i;
 /** A list opens at these only in steps and charts. */
 const NOT_IN_SQL = ['/', '"'];
-/** How long the first list waits for DuckDB's functions. If they come later, the next letter brings them. */
-const FUNCTIONS_MS = 30;
 
 class Item extends vscode.CompletionItem {
   constructor(
@@ -70,10 +69,8 @@ export function registerLanguageFeatures(notebooks: Notebooks): vscode.Disposabl
     if (!cell) return undefined;
     const { notebook, index } = cell;
     const cursor = { cells: notebooks.cells(notebook), cell: index, offset: document.offsetAt(position) };
-    const hasFunctions = await Promise.race([
-      notebooks.sketch(notebook).then(() => true),
-      new Promise<boolean>((resolve) => setTimeout(resolve, FUNCTIONS_MS, false)),
-    ]);
+    // DuckDB may still be starting. Then the next letter brings its functions.
+    const hasFunctions = await Promise.race([notebooks.sketch(notebook).then(() => true), setImmediate(false)]);
     return answer(notebooks.assistant(notebook), cursor, notebook, hasFunctions);
   };
 

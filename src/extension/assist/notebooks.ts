@@ -1,3 +1,4 @@
+import { debounce } from 'es-toolkit';
 import * as vscode from 'vscode';
 import { Assistant } from '../../notebook/assist/assistant';
 import { Sketch } from '../../notebook/assist/sketch';
@@ -9,12 +10,15 @@ import { limitSettings } from '../settings';
 
 /** How long the kernel gets to drop the tables of a deleted cell. */
 const TIDY_MS = 1000;
+/** Reading the catalog takes longer than a quick cell, so it waits for a pause in the runs. */
+const LULL_MS = 200;
 
 interface State {
   assistant: Assistant;
   session?: Promise<Session> | undefined;
   /** The text with which each cell last began to run in that session. */
   runs: WeakMap<vscode.NotebookCell, string>;
+  followSoon: () => void;
 }
 
 export function cellOf(document: vscode.TextDocument): vscode.NotebookCell | undefined {
@@ -87,11 +91,15 @@ export class Notebooks {
       if (executionSummary?.success === undefined || !state.runs.has(cell))
         state.runs.set(cell, cell.document.getText());
     }
-    if (runs.some(({ executionSummary }) => executionSummary?.timing?.endTime)) this.follow(notebook, state);
+    if (runs.some(({ executionSummary }) => executionSummary?.timing?.endTime)) state.followSoon();
   }
 
   private stateOf(notebook: vscode.NotebookDocument): State {
-    const state = this.states.get(notebook) ?? { assistant: new Assistant(), runs: new WeakMap() };
+    const state: State = this.states.get(notebook) ?? {
+      assistant: new Assistant(),
+      runs: new WeakMap(),
+      followSoon: debounce(() => this.follow(notebook, this.stateOf(notebook)), LULL_MS),
+    };
     this.states.set(notebook, state);
     const session = this.sessions.has(notebook) ? this.sessions.open(notebook) : undefined;
     if (session !== state.session) {

@@ -21,8 +21,7 @@ export async function newNotebook(): Promise<void> {
   await showUntitled(STARTER);
 }
 
-export async function clearCheckpoints(notebook: vscode.NotebookDocument | undefined): Promise<void> {
-  if (notebook?.notebookType !== NOTEBOOK_TYPE) return;
+export async function clearCheckpoints(notebook: vscode.NotebookDocument): Promise<void> {
   await (await import('../../notebook/kept/shelf')).clearKept(folderOf(notebook));
   void vscode.window.showInformationMessage(`Cleared the checkpoints of the notebooks in ${folderOf(notebook)}.`);
 }

@@ -18,7 +18,7 @@ interface Job {
 }
 
 interface Queue {
-  jobs: Set<Job>;
+  jobs: Map<vscode.NotebookCell, Job>;
   /** Settles when the jobs are done. */
   tail: Promise<void>;
   count: number;
@@ -59,8 +59,7 @@ export class Kernel {
   }
 
   /** Runs what is stale in each stale cell, and then any cells that this has made stale. */
-  async runStale(notebook: vscode.NotebookDocument | undefined): Promise<void> {
-    if (notebook?.notebookType !== NOTEBOOK_TYPE) return;
+  async runStale(notebook: vscode.NotebookDocument): Promise<void> {
     await this.queueOf(notebook).tail;
     for (const tried = new Set<vscode.NotebookCell>(); ;) {
       const standings = await this.standings.of(notebook);
@@ -74,8 +73,7 @@ export class Kernel {
   }
 
   /** Forgets every table and parameter, and the outputs that came from them. */
-  async restart(notebook: vscode.NotebookDocument | undefined): Promise<void> {
-    if (notebook?.notebookType !== NOTEBOOK_TYPE) return;
+  async restart(notebook: vscode.NotebookDocument): Promise<void> {
     this.stopAll(notebook);
     await this.enqueue(notebook, async () => {
       await this.flows.reset(notebook);
@@ -146,7 +144,9 @@ export class Kernel {
     const queue = this.queueOf(notebook);
     for (const cell of cells.filter((each) => !this.jobOf(each))) {
       const job = this.addJob(cell, new AbortController());
-      void this.enqueue(notebook, () => (queue.jobs.has(job) ? this.run(job, notebook, extent) : Promise.resolve()));
+      void this.enqueue(notebook, () =>
+        this.jobOf(cell) === job ? this.run(job, notebook, extent) : Promise.resolve(),
+      );
     }
     return queue.tail;
   }
@@ -204,7 +204,7 @@ export class Kernel {
     } finally {
       await Promise.allSettled(edits);
       this.progress.show(cell);
-      queue.jobs.delete(job);
+      queue.jobs.delete(cell);
       execution.end(success, Date.now());
     }
   }
@@ -212,12 +212,12 @@ export class Kernel {
   private addJob(cell: vscode.NotebookCell, controller: AbortController): Job {
     const job: Job = { execution: this.controller.createNotebookCellExecution(cell), controller, started: false };
     job.execution.token.onCancellationRequested(() => this.stop(job));
-    this.queueOf(cell.notebook).jobs.add(job);
+    this.queueOf(cell.notebook).jobs.set(cell, job);
     return job;
   }
 
   private jobOf(cell: vscode.NotebookCell): Job | undefined {
-    return [...this.queueOf(cell.notebook).jobs].find(({ execution }) => execution.cell === cell);
+    return this.queueOf(cell.notebook).jobs.get(cell);
   }
 
   /** Runs `work` after all that the notebook has waiting. Outputs are saved whenever nothing more is. */
@@ -234,16 +234,19 @@ export class Kernel {
   }
 
   private stop(job: Job): void {
+    const { cell } = job.execution;
     job.controller.abort();
-    if (!job.started && this.queueOf(job.execution.cell.notebook).jobs.delete(job)) job.execution.end(undefined);
+    if (job.started || this.jobOf(cell) !== job) return;
+    this.queueOf(cell.notebook).jobs.delete(cell);
+    job.execution.end(undefined);
   }
 
   private stopAll(notebook: vscode.NotebookDocument): void {
-    for (const job of this.queueOf(notebook).jobs) this.stop(job);
+    for (const job of this.queueOf(notebook).jobs.values()) this.stop(job);
   }
 
   private queueOf(notebook: vscode.NotebookDocument): Queue {
-    const queue = this.queues.get(notebook) ?? { jobs: new Set(), tail: Promise.resolve(), count: 0 };
+    const queue: Queue = this.queues.get(notebook) ?? { jobs: new Map(), tail: Promise.resolve(), count: 0 };
     this.queues.set(notebook, queue);
     return queue;
   }

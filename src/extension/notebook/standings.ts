@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit';
 import * as vscode from 'vscode';
 import type { Standing } from '../../notebook/flow/shown';
 import { idOf, type Flows } from './flows';
@@ -103,7 +104,7 @@ export class Standings implements vscode.NotebookCellStatusBarItemProvider {
     for (const notebook of ours) {
       const standings = await this.of(notebook);
       for (const cell of notebook.getCells()) if (this.isQueued(cell)) standings.delete(idOf(cell));
-      const isSame = JSON.stringify([...standings]) === JSON.stringify([...(this.known.get(notebook) ?? [])]);
+      const isSame = isEqual(standings, this.known.get(notebook) ?? new Map());
       this.known.set(notebook, standings);
       if (!isSame) this.changed.fire();
     }
