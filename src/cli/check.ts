@@ -9,14 +9,12 @@ import { alignedLines, printable } from './tableText';
 export async function main(invocation: Invocation): Promise<void> {
   if (invocation.operands.length === 0) throw new UsageError('hpcnb check needs the files or folders to check.');
   const options = loadOptions(invocation.operands, settingsOf(invocation, ['load']).load);
-  await withSession(invocation, { folder: process.cwd() }, (session, task) =>
-    session.connection.use(task, async (db) => {
-      const report = await checkTrace(db, await session.workspace.loadRequest(db, options));
-      for (const note of report.notes) tell(note);
-      await print(reportText(report));
-      if (report.findings.length > 0) process.exitCode = 1;
-    }),
-  );
+  await withSession(invocation, async (session, db) => {
+    const report = await checkTrace(db, await session.workspace.loadRequest(db, options));
+    for (const note of report.notes) tell(note);
+    await print(reportText(report));
+    if (report.findings.length > 0) process.exitCode = 1;
+  });
 }
 
 function reportText(report: CheckReport): string {

@@ -8,10 +8,8 @@ export async function main(invocation: Invocation): Promise<void> {
   if (!format || paths.length === 0 || !out)
     throw new UsageError('hpcnb export needs a format, paths to read, and --out DIR.');
   const settings = settingsOf(invocation, ['load', 'join']);
-  await withSession(invocation, { folder: process.cwd() }, (session, task) =>
-    session.connection.use(task, async (db) => {
-      await loadPaths(session, db, paths, settings, await tablesExported(format));
-      for (const note of await session.workspace.exportAs(db, format, out)) tell(note);
-    }),
-  );
+  await withSession(invocation, async (session, db) => {
+    await loadPaths(session, db, paths, settings, await tablesExported(format));
+    for (const note of await session.workspace.exportAs(db, format, out)) tell(note);
+  });
 }

@@ -8,10 +8,8 @@ export async function main(invocation: Invocation): Promise<void> {
   if (operands.length === 0 || !out) throw new UsageError('hpcnb integrate needs paths to read, and --out DIR.');
   const settings = settingsOf(invocation, ['load', 'join', 'export']);
   const options = exportOptions(out, settings.export);
-  await withSession(invocation, { folder: process.cwd() }, (session, task) =>
-    session.connection.use(task, async (db) => {
-      await loadPaths(session, db, operands, settings);
-      tell(exportNote(await session.workspace.export(db, options)).text);
-    }),
-  );
+  await withSession(invocation, async (session, db) => {
+    await loadPaths(session, db, operands, settings);
+    tell(exportNote(await session.workspace.export(db, options)).text);
+  });
 }

@@ -7,6 +7,7 @@ export interface Invocation {
   set?: string[];
   html?: string;
   verify?: boolean;
+  'every-row'?: boolean;
   record?: string;
   'checkpoint-limit'?: string;
   out?: string;

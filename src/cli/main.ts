@@ -23,6 +23,7 @@ for a synthetic trace.
   --memory SIZE     such as 4GB; default: half of what the process may use, at most 8GiB
   --scratch DIR     for temporary files; default: the system's temporary folder
   --record FILE     with run: where to write the record of the run, or with --verify, to read it
+  --every-row       with run: record or verify all rows, also of tables of over 20 million cells
   --checkpoint-limit SIZE
                     with run: the most that a folder's checkpoints take; default: 10GB
   --help, --version
@@ -32,6 +33,7 @@ const OPTIONS = {
   param: { type: 'string', multiple: true },
   html: { type: 'string' },
   verify: { type: 'boolean' },
+  'every-row': { type: 'boolean' },
   record: { type: 'string' },
   'checkpoint-limit': { type: 'string' },
   out: { type: 'string' },
@@ -53,7 +55,7 @@ interface Command {
 
 const COMMANDS: Record<string, Command> = {
   run: {
-    options: ['param', 'html', 'set', 'verify', 'record', 'checkpoint-limit'],
+    options: ['param', 'html', 'set', 'verify', 'every-row', 'record', 'checkpoint-limit'],
     opensLater: true,
     load: () => import('./run'),
   },

@@ -10,16 +10,13 @@ export async function main(invocation: Invocation): Promise<void> {
   const [text, ...paths] = invocation.operands;
   if (text === undefined) throw new UsageError('hpcnb query needs SQL.');
   const settings = settingsOf(invocation, ['load', 'join']);
-  const folder = process.cwd();
-  await withSession(invocation, { folder }, (session, task) =>
-    session.connection.use(task, async (db) => {
-      if (paths.length > 0) await loadPaths(session, db, paths, settings, await tablesRead(db, text));
-      db.announce(undefined);
-      const run = (): Promise<void> =>
-        eachStatement(text, folder, (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql)));
-      await readSteadily(session.workspace.trace, run).catch((error: unknown) => {
-        throw error instanceof PlacedError ? new Error(placed(error, 'SQL', text, 1)) : error;
-      });
-    }),
-  );
+  await withSession(invocation, async (session, db) => {
+    if (paths.length > 0) await loadPaths(session, db, paths, settings, await tablesRead(db, text));
+    db.announce(undefined);
+    const run = (): Promise<void> =>
+      eachStatement(text, process.cwd(), (sql, isLast) => (isLast ? writeCsv(db, sql, print) : db.run(sql)));
+    await readSteadily(session.workspace.trace, run).catch((error: unknown) => {
+      throw error instanceof PlacedError ? new Error(placed(error, 'SQL', text, 1)) : error;
+    });
+  });
 }

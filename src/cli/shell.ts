@@ -20,28 +20,24 @@ export function tell(message: string): void {
   console.error(message);
 }
 
+/** Runs a command's work in a session in the working directory. */
 export function withSession(
   invocation: Invocation,
-  options: SessionOptions,
-  work: (session: Session, task: Task) => Promise<void>,
+  work: (session: Session, db: Runner) => Promise<void>,
 ): Promise<void> {
-  return withLazySession(invocation, options, async (open, task) => work(await open(), task));
+  return withProgress(invocation, async (task) => {
+    const session = await openSession(invocation, { folder: process.cwd() });
+    await session.connection.use(task, (db) => work(session, db));
+  });
 }
 
-/** Opens a session only if `work` asks for one. */
-export async function withLazySession<T>(
-  { database, signal }: Invocation,
-  options: SessionOptions,
-  work: (open: () => Promise<Session>, task: Task) => Promise<T>,
-): Promise<T> {
-  let session: Session | undefined;
-  const open = async (): Promise<Session> =>
-    (session ??= await (await import('../notebook/session')).Session.on(await database(), options));
-  try {
-    return await work(open, { signal, onProgress: (state) => progress.show(state) });
-  } finally {
-    progress.clear();
-  }
+export async function openSession({ database }: Invocation, options: SessionOptions): Promise<Session> {
+  const { Session } = await import('../notebook/session');
+  return Session.open({ ...options, database: await database() });
+}
+
+export function withProgress<T>({ signal }: Invocation, work: (task: Task) => Promise<T>): Promise<T> {
+  return work({ signal, onProgress: (state) => progress.show(state) }).finally(() => progress.clear());
 }
 
 /** Hands each `--set` to the step that has such an option. */

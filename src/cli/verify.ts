@@ -1,21 +1,27 @@
 import { readFile } from 'node:fs/promises';
 import type { ParsedCell } from '../notebook/file/cells';
+import type { Digest } from '../notebook/provenance/digest';
 import type { RunRecord } from '../notebook/provenance/record';
 import { causes, difference, parseRecord } from '../notebook/provenance/verify';
 import { counted } from '../protocol/counted';
 import { PAGE_ROWS } from '../protocol/table';
 
+const GLANCED = `The record has only the first ${PAGE_ROWS} rows of this cell's large table. A run with --every-row records them all.`;
+
 /** Compares a run with the record of an earlier one. */
 export class Verifier {
   /** The lines of the cells with a table that was compared by its first rows. */
   private readonly glanced: number[] = [];
+  private checked = 0;
 
   private constructor(
     private readonly notebook: string,
     private readonly earlier: RunRecord,
+    /** Whether such a table is a failure. */
+    private readonly needsEveryRow: boolean,
   ) {}
 
-  static async read(notebook: string, path: string): Promise<Verifier> {
+  static async read(notebook: string, path: string, needsEveryRow = false): Promise<Verifier> {
     const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'ENOENT') throw error;
       throw new Error(
@@ -24,20 +30,23 @@ export class Verifier {
     });
     const record = parseRecord(text);
     if (!record) throw new Error(`${path} is neither the record of a run nor a report with one.`);
-    return new Verifier(notebook, record);
+    return new Verifier(notebook, record, needsEveryRow);
   }
 
   get given(): RunRecord['given'] {
     return this.earlier.given;
   }
 
-  /** Says how the last cell of a run so far differs, if it does. */
-  check({ line }: ParsedCell, now: RunRecord): string | undefined {
-    const how = difference(this.earlier, now, now.cells.length - 1);
-    if (this.earlier.cells[now.cells.length - 1]?.outputs.some(({ isHead, whole }) => isHead && !whole))
+  /** Says how the next cell differs, if it does. `record` gives that of the run so far. */
+  check({ line }: ParsedCell, digests: Digest[], record: () => RunRecord): string | undefined {
+    const then = this.earlier.cells[this.checked++]?.outputs;
+    const how = difference(then, digests);
+    if (!how && then?.some(({ isHead, whole }) => isHead && !whole)) {
+      if (this.needsEveryRow) return `${this.notebook}:${line}: ${GLANCED}`;
       this.glanced.push(line);
+    }
     if (!how) return undefined;
-    const changed = causes(this.earlier, now);
+    const changed = causes(this.earlier, record());
     const why =
       changed.length > 0
         ? `These have changed since: ${changed.join(', ')}.`
@@ -45,16 +54,11 @@ export class Verifier {
     return `${this.notebook}:${line}: This cell ${how}.\n${why}`;
   }
 
-  conclude(now: RunRecord): string {
+  conclude(): string {
     const { cells, time } = this.earlier;
-    if (cells.length > now.cells.length)
-      throw new Error(
-        `The record has ${counted(cells.length, 'cell')}, and ${this.notebook} only ${now.cells.length}.`,
-      );
-    const limits = this.glanced.map(
-      (line) =>
-        `\n${this.notebook}:${line}: The record has only the first ${PAGE_ROWS} rows of this cell's large table.`,
-    );
+    if (cells.length > this.checked)
+      throw new Error(`The record has ${counted(cells.length, 'cell')}, and ${this.notebook} only ${this.checked}.`);
+    const limits = this.glanced.map((line) => `\n${this.notebook}:${line}: ${GLANCED}`);
     return `Verified: every cell shows what it did at ${time}.${limits.join('')}`;
   }
 }

@@ -1,8 +1,8 @@
 import type { Output } from '../protocol/outputs';
 import { Fingerprints } from './flow/files';
-import { buildGraph } from './flow/graph';
-import type { Learned, Node, NotebookCell } from './flow/node';
-import { analyse, type Analysed } from './flow/partEffects';
+import type { Graph } from './flow/graph';
+import { Graphs } from './flow/graphs';
+import type { Learned, NotebookCell } from './flow/node';
 import type { Performer } from './flow/performer';
 import { RunRequest, type Extent, type Visit } from './flow/request';
 import { ShownCells, type Standing } from './flow/shown';
@@ -17,8 +17,8 @@ export interface NotebookOptions extends Pick<SessionOptions, 'folder' | 'parame
   checkpointLimit?: () => string | undefined;
   /** Whether to compute everything, and keep no checkpoint. */
   afresh?: boolean | undefined;
-  /** Whether a digest covers the rows that a large table does not show, at the cost of computing them. */
-  digestsWhole?: boolean;
+  /** A table of up to this many cells is digested whole, at the cost of computing the rows that it does not show. */
+  digestedCells?: number;
   cells(): NotebookCell[];
   /** Called once something has to run. The session is the caller's to close. */
   open(): Promise<Session>;
@@ -33,10 +33,11 @@ export class Notebook {
   private readonly fingerprints = new Fingerprints();
   private readonly shelf: Shelf | undefined;
   private readonly saved: SavedOutputs | undefined;
-  private analysed = new Map<string, Analysed[]>();
+  private readonly graphs: Graphs;
   private performer: Performer | undefined;
 
   constructor(private readonly options: NotebookOptions) {
+    this.graphs = new Graphs({ ...options, learned: this.learned, fingerprints: this.fingerprints });
     this.shelf = options.afresh ? undefined : new Shelf(options.folder, options.checkpointLimit);
     this.saved = options.path ? new SavedOutputs(options.path) : undefined;
   }
@@ -44,13 +45,11 @@ export class Notebook {
   /** By the id of each cell that has run. Runs nothing. */
   async standings(): Promise<Map<string, Standing>> {
     const cells = this.options.cells();
-    const nodes = await this.graph(cells);
     const standings = new Map<string, Standing>();
+    if (this.shown.isEmpty) return standings;
+    const graph = await this.graphs.of(cells);
     for (const cell of cells) {
-      const standing = this.shown.standing(
-        cell,
-        nodes.filter((node) => node.cell === cell),
-      );
+      const standing = this.shown.standing(cell, graph.nodesOf(cell));
       if (standing) standings.set(cell.id, standing);
     }
     return standings;
@@ -61,17 +60,17 @@ export class Notebook {
     const cells = this.options.cells();
     const target = cells.find((cell) => cell.id === id);
     if (!target || target.kind === 'markdown') return;
-    const nodes = await this.graph(cells);
-    await this.dropOrphans(nodes);
-    await this.request(cells, nodes).run(target, extent, visit);
+    const graph = await this.graphs.of(cells);
+    await this.dropOrphans(graph);
+    await this.request(cells, graph).run(target, extent, visit);
   }
 
   /** Runs every cell of a notebook that is not being edited, and gives each once it is done. */
   async *runAll(extent: Extent, visit: Visit): AsyncGenerator<NotebookCell> {
     const cells = this.options.cells();
-    let nodes = await this.graph(cells);
+    let graph = await this.graphs.of(cells);
     for (const cell of cells.filter(({ kind }) => kind !== 'markdown')) {
-      nodes = await this.request(cells, nodes).run(cell, extent, visit);
+      graph = await this.request(cells, graph).run(cell, extent, visit);
       yield cell;
     }
   }
@@ -85,7 +84,7 @@ export class Notebook {
   async tidy(): Promise<void> {
     const cells = this.options.cells();
     this.shown.keepOnly(cells);
-    await this.dropOrphans(await this.graph(cells));
+    if (this.performer) await this.dropOrphans(await this.graphs.of(cells));
   }
 
   /** Takes up the outputs that an earlier session saved. Runs nothing. */
@@ -99,40 +98,26 @@ export class Notebook {
   async save(): Promise<void> {
     if (!this.shown.takeChanges()) return;
     const cells = this.options.cells();
-    const used = new Set((await this.graph(cells)).flatMap(({ base, subject }) => [base, subject]));
+    const used = new Set((await this.graphs.of(cells)).nodes.flatMap(({ base, subject }) => [base, subject]));
     const learned = [...this.learned].filter(([subject]) => used.has(subject));
     const text = this.shown.save(cells, learned);
     await (text ? this.saved?.write(text) : this.saved?.remove())?.catch(() => undefined);
   }
 
-  private request(cells: NotebookCell[], nodes: Node[]): RunRequest {
+  private request(cells: NotebookCell[], graph: Graph): RunRequest {
     const context = {
       shown: this.shown,
       shelf: this.shelf,
-      graph: () => this.graph(cells),
+      graph: () => this.graphs.of(cells),
       held: () => this.performer?.holdings.held ?? new Map(),
       performer: () => this.start(),
     };
-    return new RunRequest(context, nodes);
+    return new RunRequest(context, graph);
   }
 
-  private graph(cells: NotebookCell[]): Promise<Node[]> {
-    const earlier = this.analysed;
-    this.analysed = new Map();
-    const parts = cells.map((cell): [NotebookCell, Analysed[]] => {
-      const source = `${cell.kind}\n${cell.text}`;
-      const analysed = earlier.get(source) ?? analyse(cell);
-      this.analysed.set(source, analysed);
-      return [cell, analysed];
-    });
-    return buildGraph(parts, { ...this.options, learned: this.learned, fingerprints: this.fingerprints });
-  }
-
-  private async dropOrphans(nodes: Node[]): Promise<void> {
+  private async dropOrphans(graph: Graph): Promise<void> {
     await this.leaveBroken();
-    const { performer } = this;
-    if (performer?.holdings.orphans(nodes).length)
-      await performer.session.connection.use({}, (db) => performer.holdings.dropOrphans(db, nodes));
+    await this.performer?.holdings.dropOrphans(graph);
   }
 
   /** The outputs stay. A new session holds nothing, so a run makes again whatever it needs. */
@@ -150,7 +135,7 @@ export class Notebook {
       shelf,
       learned,
       fingerprints,
-      digestsWhole: !!options.digestsWhole,
+      digestedCells: options.digestedCells ?? 0,
     }));
   }
 }

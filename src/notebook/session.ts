@@ -24,6 +24,8 @@ import { Workspace } from './workspace/workspace';
 export interface SessionOptions {
   /** Where relative paths start. */
   folder: string;
+  /** An empty database to take over. Without one, the session starts its own with `limits`. */
+  database?: Database;
   limits?: LimitSettings;
   /** Values that win over the notebook's own parameters. */
   parameters?: ReadonlyMap<string, string>;
@@ -78,11 +80,7 @@ export class Session {
   }
 
   static async open(options: SessionOptions): Promise<Session> {
-    return Session.on(await Database.open(options.limits), options);
-  }
-
-  static async on(database: Database, options: SessionOptions): Promise<Session> {
-    const connection = await database.connect();
+    const connection = await (options.database ?? (await Database.open(options.limits))).connect();
     await connection.use({}, async (db) => {
       await defineFunctions(db);
       // The search path serves file names that are written without quotes.
@@ -95,16 +93,16 @@ export class Session {
    * Runs a part of a cell, handing over each output as it is ready, and says whether the cell is to go on. A failure
    * with a place in the cell is a PlacedError.
    */
-  async perform(db: Runner, { text }: Cell, part: Part, show: (output: Output) => void): Promise<boolean> {
+  async perform(db: Runner, cell: Cell, part: Part, show: (output: Output) => void): Promise<boolean> {
     if (part.kind === 'needs') {
-      const unmet = await unmetNeed(db, text);
+      const unmet = await unmetNeed(db, cell.text);
       if (unmet) show({ kind: 'note', text: unmet });
       return !unmet;
     }
     if (part.kind === 'statement')
       await runStatement(part.statement, this.folder, (sql) => this.showQuery(db, sql, show));
-    if (part.kind === 'step') await this.runStep(db, text, part, show);
-    if (part.kind === 'chart') await this.runChart(db, text, show);
+    if (part.kind === 'step') await this.runStep(db, cell, part, show);
+    if (part.kind === 'chart') await this.runChart(db, cell.text, show);
     return true;
   }
 
@@ -125,14 +123,14 @@ export class Session {
     if (output) show(output);
   }
 
-  private async runStep(outer: Runner, text: string, step: Step, show: (output: Output) => void): Promise<void> {
+  private async runStep(outer: Runner, cell: Cell, step: Step, show: (output: Output) => void): Promise<void> {
     const { runStep } = await import('./steps/steps');
     const statements: string[] = [];
     const db = new Runner(this.connection, { ...outer.task, onSql: (sql) => statements.push(`${sql};`) });
     const { parameters, workspace, explorers, settings } = this;
     await runStep(
       { db, parameters, workspace, explorers, settings, show, showQuery: (sql) => this.showQuery(db, sql, show) },
-      text,
+      cell,
       step,
     );
     if (statements.length > 0) show({ kind: 'sql', text: statements.join('\n\n') });

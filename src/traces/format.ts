@@ -34,6 +34,8 @@ export interface Input {
   firstRows?: number;
   /** True for a table that was taken because it lay in a folder. */
   found?: boolean;
+  /** True for a server once all that was asked of it is kept, so that a later load reads only `files`. */
+  isFetchedWhole?: boolean;
 }
 
 export interface TextLayout {

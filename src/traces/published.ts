@@ -2,7 +2,7 @@ import type { Runner } from '../engine/runner';
 import { identifier } from '../engine/sql';
 
 /** On the views that `load` made, which the next one replaces. */
-const MARK = 'Made by the load step';
+export const MARK = 'Made by the load step';
 
 /** Makes a view for users. It is bound only when it is used, which is quicker, and lets it read tables on demand. */
 export function publish(db: Runner, name: string, query: string): Promise<void> {

@@ -139,7 +139,8 @@ export class Known {
     } else if (verb === 'ALTER') {
       const cursor = new Cursor(rest);
       const now = cursor.take('RENAME TO') ? (cursor.name()[0] ?? name) : name;
-      if (table) this.put({ ...table, name: now, columns: this.liveIfRan(now)?.columns ?? table.columns, certain: false });
+      if (table)
+        this.put({ ...table, name: now, columns: this.liveIfRan(now)?.columns ?? table.columns, certain: false });
       // Its types may have changed too.
       this.opaque.add(now.toLowerCase());
     } else {

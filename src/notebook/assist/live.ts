@@ -1,5 +1,6 @@
 import type { Runner } from '../../engine/runner';
-import { MARK, type Trace } from '../../traces/load';
+import type { Trace } from '../../traces/load';
+import { MARK } from '../../traces/published';
 import { MODEL } from './model';
 import { ownTables, statisticsOf } from './schemas';
 import type { KnownFunction } from './sql/functions';

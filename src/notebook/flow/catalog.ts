@@ -44,6 +44,17 @@ export function offeredIn(db: Runner): Resource[] {
   return db.database.onDemand.offered.map(({ name }) => `table:${name.toLowerCase()}`);
 }
 
+/** The statement that would make a plain macro of the session again, if there is one of this name. */
+export async function macroDefinition(db: Runner, name: string): Promise<string | undefined> {
+  const [macro] = await db.connection.deferred.bypass(() =>
+    db.rows<{ parameters: string[]; body: string }>(`SELECT parameters, macro_definition AS body FROM duckdb_functions()
+      WHERE database_name = 'memory' AND schema_name = 'main' AND function_name = ${literal(name)}`),
+  );
+  return (
+    macro && `CREATE MACRO memory.main.${identifier(name)}(${macro.parameters.map(identifier).join()}) AS ${macro.body}`
+  );
+}
+
 export function fullName({ noun, database, schema, name }: CatalogEntry): string {
   return (noun === 'SCHEMA' ? [database, name] : [database, schema, name]).map(identifier).join('.');
 }

@@ -1,4 +1,4 @@
-import { noReads, type PathParts, type Reads } from '../sql/reads';
+import type { PathParts, Reads } from '../sql/reads';
 
 /**
  * Something in a session that cells share. It is `KIND:NAME`, where the kind is `table` (or view), `function`,
@@ -6,6 +6,15 @@ import { noReads, type PathParts, type Reads } from '../sql/reads';
  * show as such), `seed` (of random numbers) or `session` (the settings, the attached databases and the open transaction).
  */
 export type Resource = string;
+
+/** The macros that come with a session or a trace. The model calls them, and a cell can replace one. */
+export const OWN_MACROS: Resource[] = [
+  'expand_hosts',
+  'with_lanes',
+  'expand_intervals',
+  'interval_set',
+  'host_prefix',
+].map((name) => `function:${name}`);
 
 export interface Write {
   resource: Resource;
@@ -34,8 +43,4 @@ export interface Effects {
   ends?: boolean;
   uses?: string;
   attaches?: string;
-}
-
-export function reading(some: Partial<Reads>): Effects {
-  return { reads: noReads(some), writes: [] };
 }

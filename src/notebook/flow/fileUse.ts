@@ -1,3 +1,4 @@
+import { chunk, isEqual } from 'es-toolkit';
 import { resolveFrom } from '../sql/paths';
 import { isUrl, touches, watchOf, type FileState, type Fingerprints, type Watch } from './files';
 import { hashOf } from './hash';
@@ -18,7 +19,7 @@ interface FilesRead {
 /** The files that a notebook's parts read and write, each as it was when first looked at. */
 export class FileUse {
   readonly writers: Node[] = [];
-  private readonly states = new Map<string, Promise<FileState[] | undefined>>();
+  private readonly states = new Map<string, { watch: Watch; state: Promise<FileState[] | undefined> }>();
 
   constructor(
     private readonly folder: string,
@@ -29,9 +30,7 @@ export class FileUse {
   async read(paths: (string | undefined)[], others: Watch[]): Promise<FilesRead> {
     const local = paths.filter((path): path is string => path !== undefined && !isUrl(path));
     const watches = [...local.map((path) => watchOf(this.folder, path)), ...others];
-    const states: (FileState[] | undefined)[] = [];
-    for (let from = 0; from < watches.length; from += MOST_OPEN)
-      states.push(...(await Promise.all(watches.slice(from, from + MOST_OPEN).map((watch) => this.stateOf(watch)))));
+    const states = await inBatches(watches, (watch) => this.stateOf(watch));
     return {
       watches,
       inputs: states.flatMap((each) => each ?? []),
@@ -43,21 +42,37 @@ export class FileUse {
   /** The nodes so far that may have written to what is watched, or to one of the `given` paths. */
   writersOf(watches: Watch[], given: string[]): Node[] {
     const all = [...watches, ...given.map((path) => ({ path: resolveFrom(this.folder, path) }))];
+    if (all.length === 0) return [];
     return this.writers.filter(({ outputs }) =>
       all.some((watch) => outputs?.some((path) => touches(path, watch)) ?? true),
     );
   }
 
-  async written(targets: (string | undefined)[] = []): Promise<Pick<Node, 'outputs' | 'written'>> {
+  async written(targets: (string | undefined)[] | undefined): Promise<Pick<Node, 'outputs' | 'written'>> {
+    if (!targets) return { outputs: undefined, written: '' };
     const known = targets.flatMap((path) => (path === undefined ? [] : resolveFrom(this.folder, path)));
     const outputs = known.length > 0 && known.length === targets.length ? known : undefined;
     return { outputs, written: hashOf(await Promise.all(known.map((path) => this.stateOf({ path })))) };
   }
 
+  /** Looks at every file again. */
+  async areUnchanged(): Promise<boolean> {
+    const same = await inBatches([...this.states.values()], async ({ watch, state }) =>
+      isEqual(await state, await this.fingerprints.of(watch)),
+    );
+    return same.every(Boolean);
+  }
+
   private stateOf(watch: Watch): Promise<FileState[] | undefined> {
     const name = JSON.stringify(watch);
-    const state = this.states.get(name) ?? this.fingerprints.of(watch);
-    this.states.set(name, state);
-    return state;
+    const seen = this.states.get(name) ?? { watch, state: this.fingerprints.of(watch) };
+    this.states.set(name, seen);
+    return seen.state;
   }
+}
+
+async function inBatches<T, Result>(items: T[], look: (item: T) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const batch of chunk(items, MOST_OPEN)) results.push(...(await Promise.all(batch.map(look))));
+  return results;
 }

@@ -3,7 +3,7 @@ import { open, readdir, stat } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
 import { CACHE } from '../../engine/cache';
 import { stampOf } from '../../engine/fileStamp';
-import { resolveFrom } from '../sql/paths';
+import { isWithin, resolveFrom } from '../sql/paths';
 import { hashOf } from './hash';
 
 /** Files whose change would change a result. */
@@ -43,8 +43,8 @@ export function watchOf(folder: string, path: string): Watch {
 
 /** Whether writing the file or folder `written` can change what is watched. */
 export function touches(written: string, { path, pattern }: Watch): boolean {
-  if (`${path}${sep}`.startsWith(`${written}${sep}`)) return true;
-  if (!written.startsWith(`${path}${sep}`)) return false;
+  if (isWithin(path, written)) return true;
+  if (!isWithin(written, path)) return false;
   const [name = ''] = written.slice(path.length + 1).split(sep);
   return !pattern || matches(pattern.split(/[/\\]/)[0] ?? '', name);
 }

@@ -1,8 +1,10 @@
+import { partition } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { Session } from '../session';
-import { catalog, drop, offeredIn } from './catalog';
-import type { Resource } from './effects';
+import { catalog, drop, macroDefinition, offeredIn } from './catalog';
+import { OWN_MACROS, type Resource } from './effects';
+import type { Graph } from './graph';
 import type { Node } from './node';
 import { OPEN } from './scope';
 
@@ -21,6 +23,8 @@ export class Holdings {
   readonly held = new Map<Resource, Held>();
   /** As they were before the notebook changed any. */
   private settings: Map<string, string | null> | undefined;
+  /** The definitions of those of our macros that a cell has replaced or dropped. */
+  private readonly originals = new Map<Resource, string | undefined>();
 
   constructor(private readonly session: Session) {}
 
@@ -39,6 +43,9 @@ export class Holdings {
       for (const resource of offeredIn(db))
         if (node.writes.has(resource) && !this.held.has(resource))
           await db.connection.deferred.bypass(() => this.remove(db, resource));
+    for (const resource of OWN_MACROS)
+      if (node.writes.has(resource) && !this.held.has(resource))
+        this.originals.set(resource, await macroDefinition(db, resource.slice('function:'.length)));
     if (node.writes.has('session')) this.settings ??= await settingsOf(db);
     return [...needs].every(([resource, version]) => this.held.get(resource)?.key === version?.key);
   }
@@ -62,29 +69,18 @@ export class Holdings {
   }
 
   /** Removes what cells made that are gone, or no longer make it. */
-  async dropOrphans(db: Runner, nodes: Node[]): Promise<void> {
-    const orphans = this.orphans(nodes);
-    // A rollback would bring them back.
-    await this.undo(
-      db,
-      orphans.length > 0 && this.held.get('session')?.form === OPEN ? ['session', ...orphans] : orphans,
-    );
-  }
-
-  orphans(nodes: Node[]): Resource[] {
-    const claims = new Set(
-      nodes.flatMap(({ cell, writes }) =>
-        [...writes].flatMap(([resource, version]) => [`${cell.id} ${resource}`, `${version?.key} ${resource}`]),
-      ),
-    );
-    return [...this.held]
-      .filter(([resource, { cell, key }]) => !claims.has(`${cell} ${resource}`) && !claims.has(`${key} ${resource}`))
+  async dropOrphans({ claims }: Graph): Promise<void> {
+    const orphans = [...this.held]
+      .filter(([resource, { cell, key }]) => !claims.get(resource)?.has(cell) && !claims.get(resource)?.has(key))
       .map(([resource]) => resource);
+    if (orphans.length === 0) return;
+    // A rollback would bring them back.
+    if (this.held.get('session')?.form === OPEN) orphans.push('session');
+    await this.session.connection.use({}, (db) => this.undo(db, orphans));
   }
 
   private async undo(db: Runner, resources: Resource[]): Promise<void> {
-    const ordered = [...resources].sort((a, b) => Number(b === 'session') - Number(a === 'session'));
-    for (const resource of ordered) {
+    for (const resource of partition(resources, (each) => each === 'session').flat()) {
       const held = this.held.get(resource);
       if (!held) continue;
       held.key = SPOILT;
@@ -112,8 +108,11 @@ export class Holdings {
       case 'variable':
         await db.run(`RESET VARIABLE ${identifier(name)}`);
         return false;
-      default:
-        return drop(db, kind, name);
+      default: {
+        const [cascades, original] = [await drop(db, kind, name), this.originals.get(resource)];
+        if (original) await db.run(original);
+        return cascades;
+      }
     }
   }
 

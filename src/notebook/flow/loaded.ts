@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import type { Trace } from '../../traces/load';
-import { resolveFrom } from '../sql/paths';
+import { isWithin, resolveFrom } from '../sql/paths';
 import { isUrl, NOT_DATA, type Watch } from './files';
 
 /** A partition or a Parquet table, below which `load` takes parts at any depth. */
@@ -16,7 +16,7 @@ export async function watchesOf(trace: Trace, given: string[], folder: string, s
   const read = trace.inputs.flatMap(({ input }) => input.files);
   const paths = new Set([...named, ...read, ...trace.left.filter((path) => !NOT_DATA.test(path))]);
   const roots = [...named, ...trace.inputs.map(({ input }) => input.path)];
-  const isInside = (path: string): boolean => roots.some((root) => `${path}${sep}`.startsWith(`${root}${sep}`));
+  const isInside = (path: string): boolean => roots.some((root) => isWithin(path, root));
   // A set also visits what is added to it.
   for (const path of paths) if (isInside(dirname(path))) paths.add(dirname(path));
 
@@ -42,8 +42,8 @@ export async function watchesOf(trace: Trace, given: string[], folder: string, s
   return watches.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** Whether a watched folder has an entry that came after a time, in milliseconds. */
-export async function gainedSince(watches: Watch[], time: number): Promise<boolean> {
+/** Whether a watched folder has an entry that came after a time, in milliseconds, and leads to none of `except`. */
+export async function gainedSince(watches: Watch[], time: number, except: string[]): Promise<boolean> {
   const isNew = async (path: string): Promise<boolean> => {
     const changed = Math.floor((await stat(path).catch(() => undefined))?.ctimeMs ?? 0);
     return changed > time && changed <= Date.now();
@@ -51,7 +51,12 @@ export async function gainedSince(watches: Watch[], time: number): Promise<boole
   for (const { path, listing } of watches) {
     if (!listing || !(await isNew(path))) continue;
     for (const name of await readdir(path).catch(() => []))
-      if (!NOT_DATA.test(name) && (await isNew(join(path, name)))) return true;
+      if (
+        !NOT_DATA.test(name) &&
+        !except.some((file) => isWithin(file, join(path, name))) &&
+        (await isNew(join(path, name)))
+      )
+        return true;
   }
   return false;
 }

@@ -29,6 +29,8 @@ export interface Version {
 
 /** A part of a cell in its place among the others. */
 export interface Node {
+  /** Its place in the notebook. */
+  index: number;
   cell: NotebookCell;
   part: Part;
   /** Stands for the part and all that it reads. Equal keys mean equal results. */

@@ -2,12 +2,12 @@ import { identifier } from '../../engine/sql';
 import { splitStatements } from '../../engine/statements';
 import type { Cell } from '../file/cells';
 import { neededTables, needLines } from '../steps/needs';
-import { partsOf, type Part, type Step } from '../file/parts';
+import type { Part, Step } from '../file/parts';
 import { effectsOf } from '../sql/effects';
 import { mergeReads, noReads, readsOf, type Reads } from '../sql/reads';
 import { assertionsOf } from '../steps/assert';
 import { isMap } from '../steps/readers';
-import { reading, type Effects } from './effects';
+import { OWN_MACROS, type Effects } from './effects';
 
 /** A part of a cell, as far as its text alone tells. */
 export interface Analysed extends Effects {
@@ -16,27 +16,22 @@ export interface Analysed extends Effects {
   source: unknown;
 }
 
-export function analyse(cell: Cell): Analysed[] {
-  return partsOf(cell).map((part): Analysed => {
-    switch (part.kind) {
-      case 'needs':
-        return { part, source: needLines(cell.text), ...reading({ tables: neededTables(cell.text) }) };
-      case 'statement':
-        return { part, source: part.statement.text, ...effectsOf(part.statement.tokens) };
-      case 'checkpoint':
-        return {
-          part,
-          source: part,
-          reads: noReads({ tables: [part.table.toLowerCase()] }),
-          writes: [{ resource: `table:${part.table.toLowerCase()}` }],
-        };
-      case 'chart':
-        // The model gives a chart its units.
-        return { part, source: cell.text, reads: readsOfAll(chartQueries(part.spec), 'model'), writes: [] };
-      case 'step':
-        return { part, source: [part.name, part.value], ...stepEffects(part) };
+export function analyse(part: Part, { text }: Cell): Analysed {
+  switch (part.kind) {
+    case 'needs':
+      return { part, source: needLines(text), reads: noReads({ tables: neededTables(text) }), writes: [] };
+    case 'statement':
+      return { part, source: part.statement.text, ...effectsOf(part.statement.tokens) };
+    case 'checkpoint': {
+      const table = part.table.toLowerCase();
+      return { part, source: part, reads: noReads({ tables: [table] }), writes: [{ resource: `table:${table}` }] };
     }
-  });
+    case 'chart':
+      // The model gives a chart its units.
+      return { part, source: text, reads: readsOfAll(chartQueries(part.spec), 'model'), writes: [] };
+    case 'step':
+      return { part, source: [part.name, part.value], ...stepEffects(part) };
+  }
 }
 
 function stepEffects({ name, value }: Step): Effects {
@@ -51,13 +46,15 @@ function stepEffects({ name, value }: Step): Effects {
       return { reads: noReads(), writes: resources.map((resource) => ({ resource, form: 'variable' })) };
     }
     case 'load':
-      return { reads: noReads({ mentions: parameters }), writes: [model('model'), model('join')] };
+      return { reads: noReads({ mentions: [...parameters, ...OWN_MACROS] }), writes: [model('model'), model('join')] };
     case 'join':
       return { reads: noReads({ mentions: [...parameters, 'model'] }), writes: [model('join')] };
     case 'assert':
       return { reads: readsOfAll(orNone(() => assertionsOf(value)).map(({ query }) => query)), writes: [] };
-    default:
-      return reading({ mentions: [...parameters, 'model', 'join'], volatile: name !== 'explore' && name !== 'export' });
+    default: {
+      const volatile = name !== 'explore' && name !== 'export';
+      return { reads: noReads({ mentions: [...parameters, 'model', 'join'], volatile }), writes: [] };
+    }
   }
 }
 

@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit';
 import { randomUUID } from 'node:crypto';
 import { SqlError } from '../../engine/errors';
 import type { Runner, Task } from '../../engine/runner';
@@ -20,7 +21,7 @@ export interface PerformerContext {
   shelf: Shelf | undefined;
   learned: Map<string, Learned>;
   fingerprints: Fingerprints;
-  digestsWhole: boolean;
+  digestedCells: number;
 }
 
 /** One node to run. */
@@ -56,7 +57,7 @@ export class Performer {
   /** Whether a checkpoint was read or written, and where an export went, is no part of what a notebook found. */
   async digests(task: Task, { part }: Node, outputs: Output[]): Promise<Digest[]> {
     if (part.kind === 'checkpoint' || isStep(part, 'export')) return [];
-    return digestsOf(outputs, this.session.results, this.context.digestsWhole, task);
+    return digestsOf(outputs, this.session.results, this.context.digestedCells, task);
   }
 
   private async take(db: Runner, turn: Turn): Promise<{ node: Node; goesOn: boolean }> {
@@ -76,7 +77,7 @@ export class Performer {
       this.holdings.record(node, false);
       throw error;
     }
-    if (node.volatile && node.writes.size > 0) {
+    if (ran.volatile && node.writes.size > 0) {
       this.context.learned.set(ran.base, { nonce: randomUUID() });
       ran = await turn.refresh();
     } else if (node.outputs) {
@@ -99,22 +100,25 @@ export class Performer {
     );
     const made = entries.map(({ resource }) => resource).sort();
     const { trace } = session.workspace.require('watch');
+    const servers = trace.inputs.map(({ input }) => input).filter(({ path }) => isUrl(path));
     const facts: Learned = isStep(node.part, 'join')
       ? { made }
       : {
           made: trace.calendar ? made : [...made, 'elapsed'],
           watches: await watchesOf(trace, node.step.given, folder, db.database.scratch),
           offered: offeredIn(db),
-          unwatched: trace.inputs.some(({ input }) => isUrl(input.path)),
+          unwatched: servers.some(({ isFetchedWhole }) => !isFetchedWhole),
         };
-    if (JSON.stringify(facts) === JSON.stringify(learned.get(node.subject))) return node;
+    // The step itself writes the files that keep what a server gave.
+    const fetched = new Set(servers.flatMap(({ files }) => files));
+    if (fetched.size === 0 && isEqual(facts, learned.get(node.subject))) return node;
     learned.set(node.subject, facts);
     // Files that were not known before the step can only be looked at after it.
     const ran = await refresh();
     await this.distrustFooters(db, ran);
     const hasMoved =
-      ran.inputs.some(({ changed = 0 }) => changed > began && changed <= Date.now()) ||
-      (!facts.unwatched && (await gainedSince(facts.watches ?? [], began)));
+      ran.inputs.some(({ path, changed = 0 }) => !fetched.has(path) && changed > began && changed <= Date.now()) ||
+      (await gainedSince(facts.watches ?? [], began, [...fetched]));
     return hasMoved ? { ...ran, key: SPOILT } : ran;
   }
 

@@ -2,6 +2,7 @@ import type { Task } from '../../engine/runner';
 import type { Output } from '../../protocol/outputs';
 import { LostCheckpoint, type Shelf } from '../kept/shelf';
 import { sqlLast, type Show } from '../file/parts';
+import type { Graph } from './graph';
 import type { Node, NotebookCell } from './node';
 import type { Performer, Turn } from './performer';
 import { plan, type PlanState } from './plan';
@@ -19,8 +20,8 @@ export type Extent = 'all' | 'stale' | 'reused';
 export interface RequestContext {
   shown: ShownCells;
   shelf: Shelf | undefined;
-  /** The nodes of the cells as they were when the request was made, with the files as they are now. */
-  graph(): Promise<Node[]>;
+  /** Of the cells as they were when the request was made, with the files as they are now. */
+  graph(): Promise<Graph>;
   held(): PlanState['held'];
   performer(): Promise<Performer>;
 }
@@ -37,20 +38,19 @@ export class RunRequest {
 
   constructor(
     private readonly context: RequestContext,
-    private nodes: Node[],
+    private graph: Graph,
   ) {}
 
-  /** Gives the nodes as they are afterwards. */
-  async run(target: NotebookCell, extent: Extent, visit: Visit): Promise<Node[]> {
-    for (const [index, node] of this.nodes.entries())
-      if (node.cell === target && (await this.isAsked(node, extent))) this.due.add(index);
+  /** Gives the graph as it is afterwards. */
+  async run(target: NotebookCell, extent: Extent, visit: Visit): Promise<Graph> {
+    for (const node of this.graph.nodesOf(target)) if (await this.isAsked(node, extent)) this.due.add(node.index);
     let isShown = false;
     for (;;) {
       const planned = await this.plan(target);
       const [first = -1] = planned.keys();
-      const cell: NotebookCell | undefined = this.nodes[first]?.cell ?? (isShown ? undefined : target);
-      if (!cell) return this.nodes;
-      isShown ||= cell === target;
+      const cell: NotebookCell | undefined = this.graph.nodes[first]?.cell ?? (isShown ? undefined : target);
+      if (!cell) return this.graph;
+      isShown ||= cell.id === target.id;
       await visit(cell, (task, show) => this.runCell(cell, planned, task, show));
     }
   }
@@ -64,26 +64,37 @@ export class RunRequest {
 
   /** The nodes to run, in order, each with the checkpoint to read in its place if there is one. */
   private async plan(target: NotebookCell): Promise<Map<number, string | undefined>> {
-    const { nodes, turns, due } = this;
+    const { graph, turns, due } = this;
     const { shelf, shown } = this.context;
     const isDone = (node: Node): boolean => shown.resultOf(node) !== undefined;
-    const wanted = nodes.filter(
-      (node, index) => !turns.has(index) && (due.has(index) || (node.cell === target && !isDone(node))),
-    );
-    if (wanted.length === 0) return new Map();
-    const files = new Map<Node, string>();
-    for (const node of nodes) {
-      const file = node.checkpoint && (await shelf?.find(node.checkpoint.key));
-      if (file && !this.lostFiles.has(file)) files.set(node, file);
-    }
-    const chosen = plan(nodes, wanted, { held: this.context.held(), isDone, restorable: new Set(files.keys()) });
+    const wanted = [
+      ...[...due].flatMap((index) => graph.nodes[index] ?? []),
+      ...graph.nodesOf(target).filter((node) => !isDone(node)),
+    ].filter(({ index }) => !turns.has(index));
+
+    // Finding a checkpoint reads all of it. So each is taken to be there, and only those that are chosen are looked for.
+    const files = new Map<string, string | undefined>();
+    const isRestorable = ({ checkpoint }: Node): boolean =>
+      !!shelf && !!checkpoint && (!files.has(checkpoint.key) || files.get(checkpoint.key) !== undefined);
+    let chosen: Node[];
+    let isSettled: boolean;
+    do {
+      chosen = plan(graph, wanted, { held: this.context.held(), isDone, isRestorable });
+      isSettled = true;
+      for (const { key } of chosen.flatMap(({ checkpoint }) => checkpoint ?? [])) {
+        if (files.has(key)) continue;
+        const file = await shelf?.find(key);
+        files.set(key, file && !this.lostFiles.has(file) ? file : undefined);
+        isSettled &&= files.get(key) !== undefined;
+      }
+    } while (!isSettled);
 
     const planned = new Map<number, string | undefined>();
-    for (const [index, node] of nodes.entries()) {
-      if (!chosen.has(node) || (turns.get(index) ?? 0) >= MOST_TURNS) continue;
-      planned.set(index, files.get(node));
+    for (const { index, part, checkpoint } of chosen) {
+      if ((turns.get(index) ?? 0) >= MOST_TURNS) continue;
+      planned.set(index, checkpoint && files.get(checkpoint.key));
       // Once its table is made, nothing would need it.
-      if (node.part.kind === 'checkpoint') due.add(index);
+      if (part.kind === 'checkpoint') due.add(index);
     }
     return planned;
   }
@@ -101,9 +112,9 @@ export class RunRequest {
     let failed: string | undefined;
     let goesOn = true;
     try {
-      for (const index of this.nodes.keys()) {
-        const node = this.nodes[index] as Node;
-        if (node.cell !== cell) continue;
+      for (const { index } of this.graph.nodesOf(cell)) {
+        // Running one node can change the keys of those after it.
+        const node = this.graph.nodes[index] as Node;
         if (planned.has(index)) {
           const result: Result = { key: 'unfinished', outputs: [], digests: [], inputs: [], written: '' };
           results.push(result);
@@ -142,8 +153,8 @@ export class RunRequest {
   ): Promise<boolean> {
     task.signal?.throwIfAborted();
     const performer = await this.context.performer();
-    const refresh = async (): Promise<Node> => (this.nodes = await this.context.graph())[index] as Node;
-    const { node, goesOn } = await performer.perform(task, { ...turn, node: this.nodes[index] as Node, refresh });
+    const refresh = async (): Promise<Node> => (this.graph = await this.context.graph()).nodes[index] as Node;
+    const { node, goesOn } = await performer.perform(task, { ...turn, node: this.graph.nodes[index] as Node, refresh });
     this.turns.set(index, (this.turns.get(index) ?? 0) + 1);
     const { key, inputs, written, step } = node;
     const digests = await performer.digests(task, node, result.outputs);

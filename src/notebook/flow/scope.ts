@@ -1,10 +1,19 @@
-import { CATALOG, mergeReads, type PathParts, type Reads } from '../sql/reads';
-import type { Resource, Write } from './effects';
+import { memoize, uniq } from 'es-toolkit';
+import { CATALOG, type PathParts, type Reads } from '../sql/reads';
+import { OWN_MACROS, type Resource, type Write } from './effects';
+import type { Effort } from './effort';
 import type { Node, Version } from './node';
 import type { Analysed } from './partEffects';
 
 /** The form of `session` while a transaction is open. */
 export const OPEN = 'open';
+
+const DRAWN = /^(sequence:|seed$)/;
+
+/** All that some SQL reads, through views and macros. */
+interface Resolved extends Pick<Reads, 'paths' | 'volatile' | 'unwatched'> {
+  resources: Set<Resource>;
+}
 
 /** What a run from the top has made, up to some point of a notebook. */
 export class Scope {
@@ -13,20 +22,33 @@ export class Scope {
   /** Whether a `join` above has never run, so that it is not known which tables it replaces. */
   unknownJoin = false;
   /** The tables that the last `load` makes on demand. They read each other, or the notebook's own of the same name. */
-  offered: Resource[] = [];
+  private offered: Resource[] = [];
   private readonly versions = new Map<Resource, Version>();
   private readonly modelNames = new Set<Resource>();
   private readonly attached = new Set<string>();
   private using: string | undefined;
   private transaction: { before: Version | undefined; written: Set<Resource>; sets: boolean } | undefined;
+  /** Whether anything in the notebook makes a sequence or sets the seed. */
+  private readonly canDraw: boolean;
+  /** Few of a statement's words name something of the notebook's, and those of a view are gone through at each use. */
+  private readonly knownMentions = memoize(({ mentions }: Reads) =>
+    uniq(mentions.filter((each) => this.known.has(each))),
+  );
 
   constructor(
-    /** All that the notebook writes, above or below. */
+    /** All that the notebook writes, above or below. Nothing else is ever in the session. */
     private readonly known: ReadonlySet<Resource>,
-  ) {}
+    private readonly effort: Effort,
+  ) {
+    this.canDraw = [...known].some((resource) => DRAWN.test(resource));
+  }
 
   get inTransaction(): boolean {
     return this.transaction !== undefined;
+  }
+
+  offer(tables: Resource[]): void {
+    this.offered = tables.filter((table) => this.known.has(table));
   }
 
   /** What a part writes here, given what it `made` when it ran. A write keeps its form if it needs nothing of the old. */
@@ -51,45 +73,54 @@ export class Scope {
     return { writes, outside: outside.map(({ resource }) => resource) };
   }
 
-  /** The resources behind `own` and `changed`, through views and macros, and all that those read. */
-  resolve(own: Reads, changed: Resource[]): { resources: Set<Resource>; reads: Reads } {
-    const resources = new Set<Resource>();
+  /** Follows what a part reads itself, and the resources that it has `changed`. */
+  resolve(own: Reads, changed: Resource[]): Resolved {
+    const found: Resolved = { resources: new Set(), paths: [], volatile: false, unwatched: false };
     const all = new Set([own]);
     const add = (resource: Resource): void => {
-      if (resources.has(resource)) return;
-      resources.add(resource);
+      if (!this.known.has(resource)) return;
+      this.effort.spend(1);
+      if (found.resources.has(resource)) return;
+      found.resources.add(resource);
       const version = this.versions.get(resource);
       for (const reads of version?.lazy ?? []) all.add(reads);
-      if (version?.ofModel) add('model');
+      if (version?.ofModel) ['model', ...OWN_MACROS].forEach(add);
       if (version?.ofModel && this.unknownJoin) add('join');
     };
     ['session', ...changed].forEach(add);
 
-    for (;;) {
-      const count = all.size;
-      const reads = mergeReads([...all]);
+    // A macro may hand any of the words that it is given to a function that takes a table by its name.
+    const words: Reads['words'][] = [];
+    let [byName, everything] = [false, false];
+    // A set also visits what is added to it.
+    for (const reads of all) {
+      this.effort.spend(reads.tables.length + reads.paths.length + reads.words.length + reads.calls.length);
+      words.push(reads.words);
+      byName ||= reads.byName;
+      const named = byName ? words.splice(0).flat() : [];
       const unknown = reads.calls.filter((name) => !this.versions.has(`function:${name}`));
-      const isComputed = reads.byName && reads.words.includes(null);
-      reads.everything ||= unknown.length > 0 || isComputed;
-      reads.volatile ||= unknown.length > 0;
-      reads.unwatched ||= isComputed || unknown.some((name) => !CATALOG.test(name));
-      for (const name of [...reads.tables, ...(reads.byName ? reads.words : [])]) {
+      const isComputed = named.includes(null);
+      for (const path of reads.paths) found.paths.push(path);
+      found.volatile ||= reads.volatile || unknown.length > 0;
+      found.unwatched ||= reads.unwatched || isComputed || unknown.some((name) => !CATALOG.test(name));
+      for (const name of [...reads.tables, ...named]) {
         const resource = `table:${name}`;
         add(resource);
         // What no cell makes can only come from the model.
         if (!this.versions.has(resource) && !this.outside.has(resource))
           ['model', 'join', ...this.offered].forEach(add);
       }
-      reads.mentions.forEach(add);
-      if (reads.everything) [...this.known, ...this.outside.keys()].forEach(add);
-      if (count === all.size) return { resources, reads };
+      this.knownMentions(reads).forEach(add);
+      if (everything) continue;
+      everything = reads.everything || unknown.length > 0 || isComputed;
+      if (everything) this.known.forEach(add);
     }
+    return found;
   }
 
-  /** The version that each of these must have. Those that the notebook never writes are never in the session. */
+  /** The version that each of these must have. */
   needs(resources: Iterable<Resource>): Node['needs'] {
-    const tracked = [...resources].filter((each) => this.known.has(each)).sort();
-    return new Map(tracked.map((resource) => [resource, this.versions.get(resource)]));
+    return new Map([...resources].sort().map((resource) => [resource, this.versions.get(resource)]));
   }
 
   /** Gives nothing if a variable in the path is not a parameter. */
@@ -128,7 +159,7 @@ export class Scope {
 
   /** Drawing a number changes its sequence or the seed, also through a view, a macro or a column's default. */
   private drawnBy({ part, lazy, reads, writes }: Analysed): Resource[] {
-    if (lazy || part.kind !== 'statement') return [];
+    if (!this.canDraw || lazy || part.kind !== 'statement') return [];
     const changed = writes.filter(({ form }) => !form).map(({ resource }) => resource);
     const evaluated = [...this.resolve(reads, changed).resources].flatMap((resource) => {
       const version = this.versions.get(resource);
@@ -136,8 +167,9 @@ export class Scope {
         ? (version?.lazy ?? [])
         : [];
     });
-    const mentions = new Set([reads, ...evaluated].flatMap(({ mentions }) => mentions));
-    return [...mentions].filter((each) => /^(sequence:|seed$)/.test(each) && this.versions.has(each));
+    return uniq([reads, ...evaluated].flatMap((each) => this.knownMentions(each))).filter(
+      (each) => DRAWN.test(each) && this.versions.has(each),
+    );
   }
 
   private versionOf(node: Node, { part, lazy, reads }: Analysed, write: Write, built: Version[]): Version {
@@ -146,11 +178,12 @@ export class Scope {
     if (part.kind === 'checkpoint')
       return old && !old.view ? { ...old, node } : { key: node.key, node, form: undefined, lazy: [], view: true };
     const inherited = write.resource.includes(':') ? built.flatMap((each) => each.lazy) : [];
+    this.effort.spend(inherited.length);
     return {
       key: node.key,
       node,
       form: write.form,
-      lazy: [...new Set([...inherited, ...(lazy ? [reads] : [])])],
+      lazy: uniq([...inherited, ...(lazy ? [reads] : [])]),
       view: write.view || built.some(({ view }) => view),
       ofModel: write.ofModel || (!write.form && old?.ofModel),
       value: write.form ? node.step.parameter?.[1] : undefined,

@@ -1,3 +1,4 @@
+import { difference } from 'es-toolkit';
 import type { Output } from '../../protocol/outputs';
 import type { Cell } from '../file/cells';
 import { sqlLast } from '../file/parts';
@@ -33,12 +34,22 @@ export type Standing = 'fresh' | 'restored' | 'failed' | 'edited' | 'stale' | 'u
 /** What each cell shows, and under which keys that was computed. */
 export class ShownCells {
   private readonly cells = new Map<string, Shown>();
+  /** Each cell's results, by their key and what they wrote. */
+  private readonly indexes = new Map<string, Map<string, Result>>();
   private hasChanged = true;
 
   constructor(private readonly release: (output: Output) => void) {}
 
+  get isEmpty(): boolean {
+    return this.cells.size === 0;
+  }
+
   resultsOf(id: string): Result[] {
     return this.cells.get(id)?.results ?? [];
+  }
+
+  digestsOf(id: string): Digest[] {
+    return this.resultsOf(id).flatMap(({ digests }) => digests);
   }
 
   outputsOf(id: string): Output[] {
@@ -50,7 +61,7 @@ export class ShownCells {
   }
 
   resultOf({ cell, key, written }: Node): Result | undefined {
-    return this.resultsOf(cell.id).find((result) => result.key === key && result.written === written);
+    return this.indexes.get(cell.id)?.get(key + written);
   }
 
   /**
@@ -75,6 +86,7 @@ export class ShownCells {
   set({ id, kind, text }: NotebookCell, results: Result[], failed?: string): void {
     this.forget(id, results);
     this.cells.set(id, { kind, text, results, failed });
+    this.indexes.set(id, new Map(results.toReversed().map((result) => [result.key + result.written, result])));
   }
 
   /** The user has cleared a cell's outputs. A cell that had none is as it was. */
@@ -92,8 +104,9 @@ export class ShownCells {
   private forget(id: string, except: Result[] = []): void {
     const old = this.resultsOf(id);
     this.hasChanged ||= old.length !== except.length || old.some((result, index) => result !== except[index]);
-    for (const result of old) if (!except.includes(result)) result.outputs.forEach(this.release);
+    for (const result of difference(old, except)) result.outputs.forEach(this.release);
     this.cells.delete(id);
+    this.indexes.delete(id);
   }
 
   keepOnly(cells: NotebookCell[]): void {

@@ -18,21 +18,21 @@ export interface Digest extends Summary {
 }
 
 /** A result of up to this many cells is always at hand whole. */
-const MOST_CELLS = 100_000;
+const CELLS_AT_HAND = 100_000;
 const FOLDERS = /(?<!\S)(?:[A-Za-z]:)?[/\\]\S*[/\\]/g;
 
-/** With `readsOn`, the query of a large table runs again, to its end. */
+/** The query of a larger table runs again to its end, if that comes within `mostCells`. */
 export async function digestsOf(
   outputs: Output[],
   results: Results,
-  readsOn: boolean,
+  mostCells: number,
   { signal = new AbortController().signal }: Task,
 ): Promise<Digest[]> {
   const digests: Digest[] = [];
   for (const output of outputs) {
     const { kind } = output;
     const add = (...tables: Rows[]): void => void digests.push({ kind, ...summarise(tables) });
-    if (kind === 'table') digests.push(await tableDigest(results.find(output.id), output.rowCount, readsOn, signal));
+    if (kind === 'table') digests.push(await tableDigest(results.find(output.id), output.rowCount, mostCells, signal));
     if (kind === 'chart') add(asRow(output.spec), ...(await chartRows(output.data)));
     if (kind === 'explorer') add(asRow([output.frame.grid, output.frame.cells, output.frame.jobCount]));
     // The same files give the same notes wherever they lie.
@@ -44,11 +44,11 @@ export async function digestsOf(
 async function tableDigest(
   table: Table,
   rowCount: number | undefined,
-  readsOn: boolean,
+  mostCells: number,
   signal: AbortSignal,
 ): Promise<Digest> {
   const { columns } = table;
-  const isHead = (rowCount ?? Infinity) * columns.length > MOST_CELLS;
+  const isHead = (rowCount ?? Infinity) * columns.length > CELLS_AT_HAND;
   const range = { start: 0, count: isHead ? PAGE_ROWS : (rowCount ?? 0), columns: [...columns.keys()] };
   const rows = await table.window(PLAIN_VIEW, range, signal, async ({ db, sql }) => ({
     names: [columns.map(({ name, type }) => [name, type]), isHead],
@@ -61,7 +61,8 @@ async function tableDigest(
   const digest = { kind: 'table', ...summarise([rows]) };
   if (!isHead) return digest;
   // A query cannot run again in a transaction, and may fail on a row that was never shown. `--verify` tells of those.
-  const whole = readsOn ? await summariseWhole(table, signal).catch(() => signal.throwIfAborted()) : undefined;
+  const whole =
+    mostCells > 0 ? await summariseWhole(table, mostCells, signal).catch(() => signal.throwIfAborted()) : undefined;
   return { ...digest, isHead, whole: whole ?? undefined };
 }
 

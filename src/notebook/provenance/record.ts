@@ -12,8 +12,8 @@ export const RECORD_TAG = '<script type="application/json" id="hpcnb-record">';
 export interface RunRecord {
   time: string;
   versions: Record<string, string>;
-  /** The `--param` and `--set` of the command line. */
-  given: { param: string[]; set: string[] };
+  /** The options of the command line. */
+  given: { param: string[]; set: string[]; 'every-row'?: boolean | undefined };
   parameters: Record<string, unknown>;
   inputs: FileState[];
   /** Every cell but prose, in order. */
@@ -36,7 +36,7 @@ export function recordOf(cells: NotebookCell[], shown: ShownCells, given: RunRec
     inputs: [...new Map(results.flatMap(({ inputs }) => inputs.map((input) => [input.path, input]))).values()],
     cells: code.map(({ id, kind, text }) => ({
       source: hashOf(kind, text),
-      outputs: shown.resultsOf(id).flatMap(({ digests }) => digests),
+      outputs: shown.digestsOf(id),
     })),
   };
 }

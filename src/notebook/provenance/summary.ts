@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit';
 import { createHash } from 'node:crypto';
 import { hashOf } from '../flow/hash';
 
@@ -21,7 +22,7 @@ const TOLERANCE = 1e-9;
 
 export function agree(a: Summary, b: Summary): boolean {
   const margin = TOLERANCE * Math.sqrt(a.count);
-  return a.hash === b.hash && a.sums.every((sum, index) => Math.abs(sum - (b.sums[index] ?? NaN)) <= margin);
+  return a.hash === b.hash && a.sums.every((each, index) => Math.abs(each - (b.sums[index] ?? NaN)) <= margin);
 }
 
 export function summarise(tables: Rows[]): Summary {
@@ -51,11 +52,7 @@ export function summarise(tables: Rows[]): Summary {
       return line;
     });
     for (const each of [...terms.filter((_, column) => inexact[column]), mixed])
-      sums.push(
-        Float64Array.from(each)
-          .sort()
-          .reduce((sum, term) => sum + term, 0),
-      );
+      sums.push(sum([...Float64Array.from(each).sort()]));
     return [names, lines.sort()];
   });
   return { hash: hashOf(hashes), sums, count };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { counted } from '../../protocol/counted';
+import type { Digest } from './digest';
 import { RECORD_TAG, type RunRecord } from './record';
 import { agree } from './summary';
 
@@ -8,7 +9,7 @@ const summary = z.object({ hash: z.string(), sums: z.array(z.number()), count: z
 const SHAPE = z.object({
   time: z.string(),
   versions: z.record(z.string(), z.string()),
-  given: z.object({ param: texts, set: texts }),
+  given: z.object({ param: texts, set: texts, 'every-row': z.boolean().optional() }),
   parameters: z.record(z.string(), z.unknown()),
   inputs: z.array(z.object({ path: z.string(), fingerprint: z.string() })),
   cells: z.array(
@@ -28,17 +29,16 @@ export function parseRecord(text: string): RunRecord | undefined {
   }
 }
 
-/** How the cell at `index`, among those that are not prose, differs between two runs. */
-export function difference(then: RunRecord, now: RunRecord, index: number): string | undefined {
-  const [old, cell] = [then.cells[index], now.cells[index]];
-  if (!old || !cell) return 'is not in the record';
-  if (old.outputs.length !== cell.outputs.length)
-    return `differs from the record: it shows ${counted(cell.outputs.length, 'output')}, not ${old.outputs.length}`;
-  for (const [at, digest] of old.outputs.entries()) {
-    const [was, is] = digest.whole ? [digest.whole, cell.outputs[at]?.whole] : [digest, cell.outputs[at]];
+/** How the outputs of a cell differ from those in a record. */
+export function difference(then: Digest[] | undefined, now: Digest[]): string | undefined {
+  if (!then) return 'is not in the record';
+  if (then.length !== now.length)
+    return `differs from the record: it shows ${counted(now.length, 'output')}, not ${then.length}`;
+  for (const [at, digest] of then.entries()) {
+    const [was, is] = digest.whole ? [digest.whole, now[at]?.whole] : [digest, now[at]];
     if (is && agree(was, is)) continue;
     const where = was.hash === is?.hash ? 'the numbers of ' : '';
-    return `differs from the record in ${where}output ${at + 1} (${cell.outputs[at]?.kind})`;
+    return `differs from the record in ${where}output ${at + 1} (${now[at]?.kind})`;
   }
   return undefined;
 }

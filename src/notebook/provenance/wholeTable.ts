@@ -5,13 +5,14 @@ import { PLAIN_VIEW } from '../../protocol/table';
 import { hashOf } from '../flow/hash';
 import { INEXACT, NUMBER, type Summary } from './summary';
 
-/** A cell that glances at all of a trace's samples must not make a run read them all. */
-const MOST_CELLS = 20_000_000;
-
-/** What `summarise` does for rows at hand, done in DuckDB for every row of a table. Gives nothing for a huge one. */
-export async function summariseWhole(table: Table, signal: AbortSignal): Promise<Summary | undefined> {
+/** What `summarise` does for rows at hand, done in DuckDB for every row of a table. Gives nothing past `mostCells`. */
+export async function summariseWhole(
+  table: Table,
+  mostCells: number,
+  signal: AbortSignal,
+): Promise<Summary | undefined> {
   const { columns } = table;
-  const most = Math.floor(MOST_CELLS / columns.length);
+  const most = Math.floor(mostCells / columns.length);
   if (((await table.count(PLAIN_VIEW, false, signal)) ?? 0) > most) return undefined;
 
   const number = literal(NUMBER.source);
@@ -40,16 +41,8 @@ export async function summariseWhole(table: Table, signal: AbortSignal): Promise
       SELECT count(*) AS "rows", sum(line)::VARCHAR AS total, [${sums.join(', ')}] AS sums,
         (${counts.join(' + ')})::DOUBLE AS count
       FROM (SELECT *, md5_number_lower(to_json([${texts.join(', ')}])::VARCHAR) AS line, line / 2 ** 64 AS seed
-        FROM (FROM ${sql} LIMIT ${most + 1}))`),
+        FROM (FROM ${sql} ${most < Infinity ? `LIMIT ${most + 1}` : ''}))`),
   );
-  return rows > most
-    ? undefined
-    : {
-        hash: hashOf(
-          columns.map(({ name, type }) => [name, type]),
-          rows,
-          total,
-        ),
-        ...numbers,
-      };
+  const names = columns.map(({ name, type }) => [name, type]);
+  return rows > most ? undefined : { hash: hashOf(names, rows, total), ...numbers };
 }

@@ -100,7 +100,9 @@ function understand(cursor: Cursor): Effects | undefined {
       return { reads: noReads(), writes: SESSION };
     default:
       // A misspelt statement fails, and so does nothing.
-      return /^(CREATE|ALTER|DROP|COMMENT|IMPORT|PREPARE|EXECUTE|DEALLOCATE)$/.test(verb) ? undefined : { reads: readsOf(all), writes: [] };
+      return /^(CREATE|ALTER|DROP|COMMENT|IMPORT|PREPARE|EXECUTE|DEALLOCATE)$/.test(verb)
+        ? undefined
+        : { reads: readsOf(all), writes: [] };
   }
 }
 

@@ -18,6 +18,11 @@ export function resolveFrom(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=$|[/\\])/, homedir));
 }
 
+/** Whether a path is a folder's own, or lies below it. */
+export function isWithin(path: string, folder: string): boolean {
+  return (path + sep).startsWith(folder + sep);
+}
+
 /** SQL that defines the macros which `anchorPaths` calls for a path that is computed. */
 export function pathMacros(folder: string): string {
   const anchor = (prefix: string): string =>

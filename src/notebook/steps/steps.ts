@@ -7,7 +7,8 @@ import type { Explorers } from '../workspace/explorers';
 import type { Parameters } from './parameters';
 import type { Step } from '../file/parts';
 import type { Workspace } from '../workspace/workspace';
-import { parseYaml } from '../file/yaml';
+import type { Cell } from '../file/cells';
+import { parseYaml, type Yaml } from '../file/yaml';
 import { checkAssertions } from './assert';
 import { exportNote, loadNotes } from './messages';
 import { exploreOptions, exportOptions, joinOptions, loadOptions, type Settings } from './options';
@@ -70,19 +71,23 @@ export const STEPS: Record<string, (context: StepContext, value: unknown) => Pro
   },
 };
 
-/** Runs one step of the cell with this text. A cell that names an unknown step runs none. */
-export async function runStep(context: StepContext, text: string, { name, value }: Step): Promise<void> {
-  const yaml = parseYaml(text);
-  try {
-    const unknown = Object.keys(isMap(yaml.value) ? yaml.value : { [name]: null }).find(
-      (each) => !Object.hasOwn(STEPS, each),
+/** Each parameter is a step, so a cell can have many. */
+const parsed = new WeakMap<Cell, Yaml>();
+
+export function refuseUnknownStep(name: string): void {
+  if (!Object.hasOwn(STEPS, name))
+    throw new OptionError(
+      [name],
+      `There is no step "${name}". The steps are: ${Object.keys(STEPS).join(', ')}. A step's options go under it, indented.`,
     );
-    if (unknown !== undefined) {
-      throw new OptionError(
-        [unknown],
-        `There is no step "${unknown}". The steps are: ${Object.keys(STEPS).join(', ')}. A step's options go under it, indented.`,
-      );
-    }
+}
+
+/** Runs one step of a cell. A cell that names an unknown step runs none. */
+export async function runStep(context: StepContext, cell: Cell, { name, value }: Step): Promise<void> {
+  const yaml = parsed.get(cell) ?? parseYaml(cell.text);
+  parsed.set(cell, yaml);
+  try {
+    for (const each of isMap(yaml.value) ? Object.keys(yaml.value) : [name]) refuseUnknownStep(each);
     await STEPS[name]?.(context, AS_WRITTEN.includes(name) ? value : context.parameters.substitute(value, [name]));
   } catch (error) {
     if (error instanceof OptionError) throw new PlacedError(error.message, yaml.place(error.path));

@@ -1,4 +1,3 @@
-import { sep } from 'node:path';
 import { version } from '../../../package.json';
 import { clockWarnings } from '../../analysis/checks/clockOffset';
 import { heldSamples } from '../../analysis/energy/held';
@@ -16,7 +15,7 @@ import type { CredentialStore } from '../../traces/prometheus/credentials';
 import { isUrl, serverAddress } from '../../traces/prometheus/options';
 import { ownFormat } from '../../traces/schema/format';
 import { demoFolder } from './demo';
-import { resolveFrom } from '../sql/paths';
+import { isWithin, resolveFrom } from '../sql/paths';
 import type { ExportOptions, LoadStep } from '../steps/options';
 
 interface Loaded {
@@ -83,7 +82,9 @@ export class Workspace {
       else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
     }
     const schemaFile = options.schema && this.resolve(options.schema);
-    const format = schemaFile ? ownFormat(await (await import('../schema/schemaFile')).readSchema(schemaFile)) : undefined;
+    const format = schemaFile
+      ? ownFormat(await (await import('../schema/schemaFile')).readSchema(schemaFile))
+      : undefined;
     return { ...options, paths, folder: this.folder, format, credentials: this.credentials };
   }
 
@@ -122,7 +123,7 @@ export class Workspace {
 
   private destination(to: string): string {
     const path = this.resolve(to);
-    if (this.loaded?.trace.inputs.some(({ input }) => `${input.path}${sep}`.startsWith(`${path}${sep}`)))
+    if (this.loaded?.trace.inputs.some(({ input }) => isWithin(input.path, path)))
       throw new Error(`${path} is one of the loaded inputs, or holds one. Export to another folder.`);
     return path;
   }

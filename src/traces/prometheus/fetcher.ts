@@ -19,7 +19,7 @@ export class Fetcher {
   readonly notes = new Set<string>();
   private readonly now = Math.floor(Date.now() / 1000);
   private readonly empties: (() => Promise<unknown>)[] = [];
-  private outage: Unavailable | undefined;
+  outage: Unavailable | undefined;
 
   constructor(
     private readonly db: Runner,
@@ -55,6 +55,11 @@ export class Fetcher {
   /** Records the periods that had no data, so that they are not asked for again. */
   async keepEmpties(): Promise<void> {
     for (const keep of this.empties) await keep();
+  }
+
+  /** Whether the server will get no more samples of a period. */
+  isPast({ last }: Period): boolean {
+    return last <= this.settled(this.now);
   }
 
   private settled(time: number): number {

@@ -29,6 +29,7 @@ export async function readServer(
   const fetcher = new Fetcher(db, new Client(server, db.task.signal, context.credentials), step, work);
 
   const before = points.series.length;
+  let isPartial = !fetcher.isPast(period);
   for (const query of queries) {
     const pieces = await fetcher
       .complete(new Store(keep, server, query, step), query, period)
@@ -38,6 +39,7 @@ export async function readServer(
           `${error.message}\n${keep} does not hold all of ${query.name} from ${inWords(period)}. The next run goes on from what it holds.`,
         );
       });
+    isPartial ||= pieces.some(({ warnings }) => warnings.length > 0);
     const filled = pieces.filter((piece) => piece.points > 0);
     input.files.push(...filled.map(({ path }) => path).sort());
     if (filled.length > 0) await addKept(db, filled, period, { input, query, work }, points);
@@ -60,6 +62,7 @@ export async function readServer(
   }
   // Only now, since a server that has nothing at all is more likely the wrong one, or not ready.
   await fetcher.keepEmpties();
+  input.isFetchedWhole = !isPartial && !fetcher.outage;
   points.notes.push(
     `The samples of ${server}, every ${step} s from ${inWords(period)}, are kept in ${keep}.`,
     ...fetcher.notes,

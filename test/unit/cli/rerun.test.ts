@@ -133,6 +133,10 @@ test('--verify reads all of a large table or says so, and takes no earlier outpu
   write('n.csv', 'x\n1\n');
   await run();
   expect((await run('--verify')).stderr).toMatch(/Verified.*\n\S*n\.hpcnb:10: The record has only the first 100 rows/);
+  expect(await run('--verify', '--every-row')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('n.hpcnb:10: The record has only'),
+  });
   write('n.csv', 'x\n2\n');
   expect((await run('--verify')).stderr).toContain('n.hpcnb:6: This cell differs');
   write('n.csv', 'x\n0\n');

@@ -26,6 +26,8 @@ test.each([
   ['lines', '\n'.repeat(9_000_000), 'at most 200,000 lines'],
   ['cells', cell('SELECT 1').repeat(2001), 'Line 8001: a notebook can have at most 2,000 cells'],
   ['statements', cell('SELECT 1;'.repeat(1_000_000)), 'at most 2,000,000 characters of code'],
+  ['short statements', cell('1;'.repeat(100_001)), 'at most 100,000 statements and steps'],
+  ['chained views', cell(lines(5000, (n) => `CREATE VIEW v${n + 1} AS FROM v${n};`)), 'depend on at most 3,000,000'],
   ['lists', `${'- '.repeat(100_000)}x`, 'nested at most 50 deep'],
   ['brackets in YAML', cell('['.repeat(900_000), 'json chart'), 'nested over 100 levels'],
   ['aliases', cell(laughs('[]'), 'yaml step'), 'with its aliases written out'],

@@ -3,14 +3,15 @@ import { recordOf } from '../../../src/notebook/provenance/record';
 import { difference, parseRecord } from '../../../src/notebook/provenance/verify';
 import { openNotebook, sql } from '../../support/notebook';
 
-/** The record of a run of one cell, as its file gives it back. */
-async function recorded(text, digestsWhole = true) {
-  const editor = openNotebook({ cell: sql(text) }, { digestsWhole });
+/** The digests of a run of one cell, as its record's file gives them back. */
+async function recorded(text, digestedCells = 20_000_000) {
+  const editor = openNotebook({ cell: sql(text) }, { digestedCells });
   await editor.runAll();
-  return parseRecord(JSON.stringify(recordOf(editor.cells, editor.notebook.shown, { param: [], set: [] })));
+  const record = recordOf(editor.cells, editor.notebook.shown, { param: [], set: [] });
+  return parseRecord(JSON.stringify(record)).cells[0].outputs;
 }
 
-const differs = async (then, now) => difference(await recorded(then), await recorded(now), 0) !== undefined;
+const differs = async (then, now) => difference(await recorded(then), await recorded(now)) !== undefined;
 
 // The larger is more than a result keeps of its rows.
 test.for([10, 140_000])('of %i rows, a change in any counts, and their order and last digits do not', async (rows) => {
@@ -30,11 +31,17 @@ test.for([10, 140_000])('of %i rows, a change in any counts, and their order and
   expect(await differs(query(odd('x')), query(odd('x * (1 + 1e-12)'), 'DESC'))).toBe(false);
 });
 
+test('with no limit on cells, a table past the limit is recorded to its last row', async () => {
+  const query = (last) => `SELECT if(range = 299_999, ${last}, range) AS n FROM range(300_000)`;
+  const change = async (limit) => difference(await recorded(query(1), limit), await recorded(query(2), limit));
+  expect([await change(299_999), await change(Infinity)]).toEqual([undefined, expect.stringContaining('differs')]);
+});
+
 test('a table that is huge, fails past its first rows or was shown in the editor is recorded by those rows', async () => {
-  for (const record of [
+  for (const digests of [
     await recorded('FROM range(1_000_000_000_000), (SELECT 1, 2, 3, 4, 5, 6, 7, 8, 9)'),
     await recorded("SELECT if(range < 5_000_000, '1', 'x')::INT FROM range(6_000_000)"),
-    await recorded('FROM range(300_000)', false),
+    await recorded('FROM range(300_000)', 0),
   ])
-    expect(record.cells[0].outputs.map(({ isHead, whole }) => [isHead, whole])).toEqual([[true, undefined]]);
+    expect(digests.map(({ isHead, whole }) => [isHead, whole])).toEqual([[true, undefined]]);
 });

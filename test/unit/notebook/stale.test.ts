@@ -3,10 +3,12 @@ import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { splitStatements } from '../../../src/engine/statements';
+import { OWN_MACROS } from '../../../src/notebook/flow/effects';
 import { effectsOf } from '../../../src/notebook/sql/effects';
 import { PLAIN_VIEW } from '../../../src/protocol/table';
 import { pageColumns } from '../../../src/protocol/tableRows';
 import { openRunner } from '../../support/database';
+import { root } from '../../support/files';
 import { openNotebook, sql, step } from '../../support/notebook';
 
 const TRACE = {
@@ -125,6 +127,46 @@ test("a deleted cell's tables, macros and variables go, and a deleted load's mod
   expect(await editor.peek('SELECT name FROM (SHOW ALL TABLES)')).toEqual([{ name: 'stays' }]);
   expect(await editor.peek("SELECT getvariable('v') AS v")).toEqual([{ v: null }]);
   await expect(editor.peek('SELECT m()')).rejects.toThrow('does not exist');
+});
+
+test.each(["CREATE OR REPLACE MACRO expand_hosts(list) AS ['mine']", 'DROP MACRO expand_hosts'])(
+  'our macro is there above %s, and once that is deleted',
+  async (text) => {
+    const editor = openNotebook({ load: step({ load: 'trace' }), own: sql(text) }, { files: TRACE });
+    await editor.runAll();
+    await editor.run('load');
+    expect(await editor.peek('SELECT node FROM allocations')).toEqual([{ node: 'n1' }]);
+    await editor.run('own');
+    await editor.remove('own');
+    expect(await editor.peek("SELECT expand_hosts('n[1-2]') AS hosts")).toEqual([{ hosts: ['n1', 'n2'] }]);
+  },
+);
+
+test('every macro of a session with a Batsim run is known as ours, and comes back as it was', async () => {
+  const editor = openNotebook({ load: step({ load: join(root, 'notebooks/batsim/runs') }) });
+  await editor.runAll();
+  const macros = () =>
+    editor.peek(`SELECT function_name AS name, parameters, macro_definition FROM duckdb_functions()
+      WHERE NOT internal AND schema_name = 'main' AND function_name NOT LIKE 'hpcnb%' ORDER BY 1`);
+  const before = await macros();
+  expect(before.map(({ name }) => `function:${name}`)).toEqual(OWN_MACROS.toSorted());
+  editor.cells.push({
+    id: 'own',
+    ...sql(before.map(({ name }) => `CREATE OR REPLACE MACRO ${name}() AS 1`).join(';')),
+  });
+  await editor.run('own');
+  await editor.remove('own');
+  expect(await macros()).toEqual(before);
+});
+
+test('a cell that needs 20,000 statements, each the one before, is planned', async () => {
+  const { notebook } = openNotebook({
+    rows: sql(`CREATE TABLE t (n INT); ${'INSERT INTO t VALUES (1);'.repeat(20_000)}`),
+    read: sql('FROM t'),
+  });
+  await expect(notebook.run('read', 'all', ({ id }) => Promise.reject(new Error(`at ${id}`)))).rejects.toThrow(
+    'at rows',
+  );
 });
 
 test('a load is stale when a file of its folder changes or comes, and a join touches only what it makes', async () => {

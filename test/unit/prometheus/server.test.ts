@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { queriesFor } from '../../../src/traces/prometheus/queries';
 import { Store } from '../../../src/traces/prometheus/store';
 import { cli } from '../../support/cli';
 import { tempFolder } from '../../support/files';
+import { openNotebook, sql, step } from '../../support/notebook';
 import { hasPrometheus, jobsCsv, response, series, startPrometheus, startProxy, T0 } from '../../support/prometheus';
 import { load } from './load';
 
@@ -196,6 +197,26 @@ describe.skipIf(!hasPrometheus)('a real Prometheus', () => {
       expect(notes.includes('a store is down')).toBe(count === 2);
     }
     expect(proxy.requests).toHaveLength(3);
+  });
+
+  test('is fresh once a past period is kept whole, and until then may be stale', async () => {
+    const answers = [response([series('minute', at(1), [0, 1])], { warnings: ['a store is down'] })];
+    const proxy = await startProxy(server.url, (_, reply) => answers.length > 0 && reply.end(answers.shift()));
+    const loading = (options) => step({ load: { paths: proxy.url, keep: 'kept', ...options } });
+    const editor = openNotebook({ load: loading(span(0, 10)), count: sql('SELECT count(*) FROM samples') });
+    await editor.runAll();
+    expect(await editor.standings()).toEqual({ load: 'unsure', count: 'unsure' });
+    await editor.runStale();
+    expect([editor.rows('count'), await editor.standings()]).toEqual([[['10']], { load: 'fresh', count: 'fresh' }]);
+
+    rmSync(join(editor.folder, 'kept'), { recursive: true });
+    expect(await editor.stale()).toEqual(['load', 'count']);
+    expect(await editor.run('count')).toEqual(['load', 'count']);
+    expect(await editor.stale()).toEqual([]);
+
+    editor.edit('load', loading({ ...span(0, 10), step: '24h', until: Math.round(Date.now() / 1000) + 2 * 86_400 }));
+    await editor.run('load');
+    expect((await editor.standings()).load).toBe('unsure');
   });
 
   test('is left alone if what was kept is of a later format', async () => {

@@ -2,7 +2,7 @@ import type { Runner } from '../../../engine/runner';
 import type { Parameters } from '../../steps/parameters';
 import { exploreOptions, exportOptions, joinOptions, loadOptions } from '../../steps/options';
 import { isMap, OptionError } from '../../steps/readers';
-import { STEPS } from '../../steps/steps';
+import { refuseUnknownStep } from '../../steps/steps';
 import { parseYaml } from '../../file/yaml';
 import type { Problem } from '../types';
 import { stepsIn, type Entry } from './read';
@@ -24,8 +24,7 @@ export async function checkSteps(db: Runner, text: string, parameters: Parameter
   const problems: Problem[] = [];
   for (const [name, value] of Object.entries(yaml.value)) {
     try {
-      if (!Object.hasOwn(STEPS, name))
-        throw new OptionError([name], `There is no step "${name}". The steps are: ${Object.keys(STEPS).join(', ')}.`);
+      refuseUnknownStep(name);
       if (name === 'params') await parameters.declare(db, value);
       else READ[name]?.(parameters.substitute(value, [name]));
     } catch (error) {
