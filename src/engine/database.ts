@@ -12,6 +12,8 @@ const BROKEN =
 
 /** One in-memory DuckDB with its own scratch folder. The native library loads with the first one. */
 export class Database {
+  /** Adds to a statement's error what only the owner of the data can tell. */
+  explain?: (db: Runner, error: unknown) => Promise<unknown>;
   readonly onDemand = new OnDemandTables();
   /** Whether new connections read a Parquet footer only once for as long as the file keeps its size and time. */
   reusesFooters = true;

@@ -123,7 +123,11 @@ export class Runner {
 
   private execute<T>(sql: string, call: () => Promise<T>): Promise<T> {
     const { deferred, database } = this.connection;
-    return database.onDemand.supply(this, sql, () => deferred.supply(this, sql, () => this.watch(sql, call)));
+    return database.onDemand
+      .supply(this, sql, () => deferred.supply(this, sql, () => this.watch(sql, call)))
+      .catch(async (error: unknown) => {
+        throw (await database.explain?.(this, error)) ?? error;
+      });
   }
 
   private async watch<T>(sql: string, call: () => Promise<T>): Promise<T> {

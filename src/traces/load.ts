@@ -95,6 +95,9 @@ const NO_MODEL: Omit<Trace, 'inputs' | 'left' | 'notes' | 'onDemand'> = {
 export async function loadTrace(db: Runner, request: LoadRequest): Promise<Trace> {
   const among = request.format ? [request.format, ...formats] : formats;
   const { inputs, left } = await recogniseInputs(db, request.paths, among);
+  // A bad cell of Parquet can also be met by any later query.
+  const inPlace = inputs.flatMap(({ input }) => (input.parquetOptions === undefined ? [] : input));
+  db.database.explain = (runner, error) => withLine(runner, error, inPlace);
   try {
     return { ...(await buildModel(db, inputs, left, request)), inputs, left };
   } catch (error) {

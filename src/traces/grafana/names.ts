@@ -1,10 +1,22 @@
 import { isIP } from 'node:net';
 import { hostOf, type NodeNames } from '../model/nodeNames';
+import { groupBy, type Labels } from '../prometheus/series';
 
-/** What a series' name says. `node` is as the dashboard spells it. */
+/** What a series' heading says. */
 export interface Named {
+  heading: string;
+  /** As the dashboard spells it. */
   node: string;
-  metric: string;
+  /** That of its metric. */
+  name: string;
+  /** `name`, with the labels that differ within a node, such as `gpu`. */
+  column: string;
+  /** They have `__name__` if it is the heading that names the metric. */
+  labels: Labels;
+}
+
+export function plainSeries(heading: string, node: string, name: string): Named {
+  return { heading, node, name, column: name, labels: { __name__: name } };
 }
 
 /** Tried in order. */
@@ -29,7 +41,7 @@ export function areSeriesNames(names: string[]): boolean {
 export function splitNames(names: string[], fallback: string, nodes: NodeNames): Named[] {
   if (names.every((name) => LABELLED.test(name))) return fromLabels(names, fallback, nodes);
   const sides = sidesOf(names);
-  if (!sides) return names.map((node) => ({ node, metric: fallback }));
+  if (!sides) return names.map((node) => ({ ...plainSeries(node, node, fallback), labels: {} }));
   // A dashboard may put the node on either side. The jobs tell best, and there are usually more nodes than metrics.
   const signs = [
     (side: string[]) => nodes.countKnown(side),
@@ -39,7 +51,7 @@ export function splitNames(names: string[], fallback: string, nodes: NodeNames):
   const [before, after] = sides;
   const lean = signs.map((sign) => sign(before) - sign(after)).find((difference) => difference !== 0) ?? 0;
   const [node, metric] = lean > 0 ? [before, after] : [after, before];
-  return names.map((_, index) => ({ node: node[index] ?? '', metric: metric[index] ?? '' }));
+  return names.map((heading, index) => plainSeries(heading, node[index] ?? '', metric[index] ?? ''));
 }
 
 /** A name that lacks the form of others, such as that of a total. It would have them all taken for nodes. */
@@ -59,31 +71,28 @@ function sidesOf(names: string[]): [string[], string[]] | undefined {
   return separator && [side(1), side(2)];
 }
 
-function labelsOf(name: string): { prefix: string; labels: Record<string, string> } {
+function labelsOf(name: string): { prefix: string; labels: Labels } {
   const [, prefix = '', list = ''] = LABELLED.exec(name) ?? [];
   const pairs = [...list.matchAll(LABEL)].map(([, label = '', quoted, bare = '']) => [label, quoted ?? bare] as const);
   return { prefix: prefix.trim(), labels: Object.fromEntries(pairs) };
 }
 
-/** Labels that differ within a node, such as `gpu`, go into the metric's name. */
-function fromLabels(names: string[], fallback: string, nodes: NodeNames): Named[] {
-  const series = names.map(labelsOf);
-  const nodeLabel = nodes.labelIn(series.map(({ labels }) => labels)) ?? '';
-  const plain = series.map(({ prefix, labels }) => ({
-    node: labels[nodeLabel] ?? '',
-    metric: labels.__name__ ?? (prefix || fallback),
-    labels,
-  }));
-  const firsts = new Map<string, Record<string, string>>();
+function fromLabels(headings: string[], fallback: string, nodes: NodeNames): Named[] {
+  const parsed = headings.map((heading) => ({ heading, ...labelsOf(heading) }));
+  const nodeLabel = nodes.labelIn(parsed.map(({ labels }) => labels)) ?? '';
+  const series = parsed.map(({ heading, prefix, labels: given }) => {
+    const labels: Labels = { ...(prefix && { __name__: prefix }), ...given };
+    return { heading, node: labels[nodeLabel] ?? '', name: labels.__name__ ?? fallback, labels };
+  });
   const telling = new Map<string, Set<string>>();
-  for (const { node, metric, labels } of plain) {
-    const first = firsts.get(`${node}\n${metric}`) ?? labels;
-    firsts.set(`${node}\n${metric}`, first);
-    const differing = Object.keys(labels).filter((label) => labels[label] !== first[label]);
-    telling.set(metric, new Set([...(telling.get(metric) ?? []), ...differing]));
+  for (const same of groupBy(series, ({ node, name }) => `${node}\n${name}`).values()) {
+    for (const { name, labels } of same) {
+      const differing = Object.keys(labels).filter((label) => labels[label] !== same[0]?.labels[label]);
+      telling.set(name, new Set([...(telling.get(name) ?? []), ...differing]));
+    }
   }
-  return plain.map(({ node, metric, labels }) => ({
-    node,
-    metric: [metric, ...[...(telling.get(metric) ?? [])].flatMap((label) => labels[label] ?? [])].join('_'),
+  return series.map((each) => ({
+    ...each,
+    column: [each.name, ...[...(telling.get(each.name) ?? [])].flatMap((label) => each.labels[label] ?? [])].join('_'),
   }));
 }

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import type { Input, TraceFormat } from '../format';
 import type { Bytes, Member } from './archive';
+import { GZIP } from './names';
 import { textInput } from './text';
 
 const [NEWLINE, QUOTE] = [10, 34];
@@ -68,7 +69,7 @@ export async function asFile<T>(
   work: (file: string) => Promise<T>,
 ): Promise<T> {
   const folder = await mkdtemp(join(db.database.scratch, 'chunk-'));
-  const file = join(folder, basename(path).replace(/\.gz$/i, ''));
+  const file = join(folder, basename(path).replace(GZIP, ''));
   try {
     await writeFile(file, chunk.text);
     return await work(file);

@@ -12,6 +12,7 @@ import { refuseMisfit, tableFor, withHeader } from '../schema/match';
 import type { TraceSchema } from '../schema/types';
 import { Unpacker } from './archive';
 import { chunkBytes, chunksOf, openMember, type Chunk } from './chunks';
+import { textBytes } from './lines';
 import { stem, TEXT } from './names';
 import { writeParquet } from './toParquet';
 
@@ -77,7 +78,7 @@ function convertedNear(db: Runner, schema: TraceSchema, input: Input, notebookFo
 
 async function isBigText(db: Runner, { path, text, firstRows }: Input): Promise<boolean> {
   if (!text || text.jsonLines || firstRows !== undefined) return false;
-  return (await stat(path)).size * (/\.gz$/i.test(path) ? 8 : 1) > chunkBytes(db);
+  return (await textBytes(path)) > chunkBytes(db);
 }
 
 /** The folder that holds a file's tables. It gets its name only when complete, and replaces those of the file's past. */

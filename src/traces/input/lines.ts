@@ -1,29 +1,25 @@
 import { isUtf8 } from 'node:buffer';
-import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { pipeline as chain } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { createReadStream } from 'node:fs';
+import { open, stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
 import { constants, createGunzip, gunzipSync } from 'node:zlib';
-import { fileStamp } from '../../engine/fileStamp';
 import type { Runner } from '../../engine/runner';
-import { textFileList } from '../../engine/sql';
+import { GZIP } from './names';
 
-/*
- * DuckDB reads only UTF-8 with one kind of line end, and its error would end the transaction of a load. So a file is
- * looked over here first, and one that DuckDB would refuse is written again, into the scratch folder.
- */
-
-export const MAX_LINE_BYTES = 2_000_000;
+const MAX_LINE_BYTES = 2_000_000;
 const CHUNK_BYTES = 1 << 20;
-const [LF, CR] = [10, 13];
+export const [LF, CR] = [10, 13];
+
+/** About how many bytes a text file has, unzipped. */
+export async function textBytes(path: string): Promise<number> {
+  return (await stat(path)).size * (GZIP.test(path) ? 8 : 1);
+}
 
 /** A file's bytes, unzipped. Each chunk is good until the next is asked for. */
-export async function* chunksOf(db: Runner, path: string): AsyncGenerator<Buffer> {
+export async function* bytesOf(db: Runner, path: string): AsyncGenerator<Buffer> {
   try {
-    const chunks = /\.gz$/i.test(path)
-      ? chain(createReadStream(path), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined)
+    const chunks = GZIP.test(path)
+      ? pipeline(createReadStream(path), createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined)
       : plainChunks(path);
     for await (const chunk of chunks) {
       db.task.signal.throwIfAborted();
@@ -55,9 +51,9 @@ async function* plainChunks(path: string): AsyncGenerator<Buffer> {
 }
 
 /** A file's bytes, in blocks of whole lines. */
-async function* blocksOf(db: Runner, path: string, bytes = Infinity): AsyncGenerator<Buffer> {
+export async function* blocksOf(db: Runner, path: string, bytes = Infinity): AsyncGenerator<Buffer> {
   let rest: Buffer = Buffer.alloc(0);
-  for await (const chunk of chunksOf(db, path)) {
+  for await (const chunk of bytesOf(db, path)) {
     // A last CR may be half of a CRLF.
     const end = chunk.lastIndexOf(LF) + 1 || chunk.subarray(0, -1).lastIndexOf(CR) + 1;
     const first = chunk.indexOf(LF) + 1 || end;
@@ -71,7 +67,7 @@ async function* blocksOf(db: Runner, path: string, bytes = Infinity): AsyncGener
 }
 
 /** Lines with a character for each byte, and no byte order mark. `decoded` makes text of them. */
-function byteLines(block: Buffer): string[] {
+export function byteLines(block: Buffer): string[] {
   const lines = block.toString('latin1').split(/\r\n|\n|\r/);
   if (lines.at(-1) === '') lines.pop();
   return lines.map((line) => (line.startsWith('\xEF\xBB\xBF') ? line.slice(3) : line));
@@ -107,53 +103,4 @@ export async function firstLines(db: Runner, path: string, count: number): Promi
   }
   if (/^(\xFF\xFE|\xFE\xFF)/.test(found[0] ?? '')) throw new Error(`${path} is in UTF-16. Save it as UTF-8 text.`);
   return found.map(decoded);
-}
-
-/** Writes another form of a file into the scratch folder. The same form of the same file takes room only once. */
-export async function scratchCopy(
-  db: Runner,
-  path: string,
-  form: string,
-  content: AsyncIterable<Buffer | string>,
-): Promise<string> {
-  const key = [path, form, await fileStamp(path)].join();
-  const copy = join(db.database.scratch, createHash('sha256').update(key).digest('hex'));
-  const part = `${copy}.part`;
-  try {
-    await pipeline(content, createWriteStream(part));
-    await rename(part, copy);
-    return copy;
-  } finally {
-    await rm(part, { force: true });
-  }
-}
-
-/** The path of a file whose first `bytes` DuckDB can read: this one, or a copy whose lines keep their numbers. */
-export async function tidied(db: Runner, path: string, form = 'tidy', bytes = Infinity): Promise<string> {
-  let crlf: boolean | undefined;
-  for await (const block of blocksOf(db, path, bytes)) {
-    if (!isTidy(block, (crlf ??= block.includes(CR))))
-      return scratchCopy(db, path, form, tidyBlocks(blocksOf(db, path, bytes)));
-  }
-  return path;
-}
-
-function isTidy(block: Buffer, crlf: boolean): boolean {
-  if (!isUtf8(block) || block.includes(0) || (!crlf && block.includes(CR))) return false;
-  const isPadded = block.at(-1) === 9 || block.at(-1) === 32 || block.includes(' \n') || block.includes('\t\n');
-  if (!crlf && !isPadded) return true;
-  const text = block.toString('latin1');
-  return !/^[ \t]+$/m.test(text) && !(crlf && /\r(?!\n)|(?<!\r)\n/.test(text));
-}
-
-async function* tidyBlocks(blocks: AsyncIterable<Buffer>): AsyncGenerator<Buffer | string> {
-  const tidyLine = (line: string): string => (/^[ \t]*$/.test(line) ? '\n' : `${decoded(line)}\n`);
-  for await (const block of blocks)
-    yield isTidy(block, false) ? Buffer.from(block) : byteLines(block).map(tidyLine).join('');
-}
-
-/** SQL that reads a tidy file as a table with the one column `line`. Only with a sample does DuckDB plan for its size. */
-export function readLines(path: string, skip = 0): string {
-  return `read_csv(${textFileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, sample_size = 1,
-  delim = '', quote = '', escape = '', hive_partitioning = false)`;
 }

@@ -1,3 +1,4 @@
+import { sortBy } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { limit } from '../../engine/sql';
 import type { Input, PathOptions, Table, TraceFormat } from '../format';
@@ -24,7 +25,7 @@ export async function recogniseInputs(
 ): Promise<{ inputs: Recognised[]; left: string[] }> {
   const left: string[] = [];
   const options = new Map<string, PathOptions>();
-  const candidates: Candidate[] = [];
+  const unsorted: Candidate[] = [];
   const claimed = new Map<string, Recognised>();
   const isClaimed = async (path: string, given: PathOptions): Promise<boolean> => {
     const claim = await claimPath(db, among, path, given, formatOf);
@@ -40,12 +41,12 @@ export async function recogniseInputs(
     for (const path of found.left) if (!(await isClaimed(path, each))) left.push(path);
     for (const candidate of found.candidates) {
       if (!candidate.parquet && candidate.path !== each.path && (await isClaimed(candidate.path, each))) continue;
-      if (!options.has(candidate.path)) candidates.push(candidate);
+      if (!options.has(candidate.path)) unsorted.push(candidate);
       if (candidate.named || !options.has(candidate.path)) options.set(candidate.path, each);
     }
   }
   // The order in which paths are given must not change run ids.
-  candidates.sort((a, b) => (a.path < b.path ? -1 : 1));
+  const candidates = sortBy(unsorted, ['path']);
 
   const probed = new Map<Input, Candidate>();
   for (const zone of new Set(paths.map(({ timezone }) => timezone))) {
@@ -58,7 +59,7 @@ export async function recogniseInputs(
     else probed.set(await textInput(db, candidate.path, options.get(candidate.path)?.columns, among), candidate);
   }
 
-  const inputs = [...claimed.values()].sort((a, b) => (a.input.path < b.input.path ? -1 : 1));
+  const inputs = sortBy([...claimed.values()], [({ input }) => input.path]);
   for (const [input, { named }] of probed) {
     const given = options.get(input.path);
     const found = formatOf({ ...input, timezone: given?.timezone, options: given, found: !named }, among);

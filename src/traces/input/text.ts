@@ -5,7 +5,8 @@ import type { Runner } from '../../engine/runner';
 import { identifier, limit, literal, textFileList } from '../../engine/sql';
 import type { Input, TextLayout } from '../format';
 import { formats, recognise } from '../formats';
-import { firstLines, tidied } from './lines';
+import { firstLines } from './lines';
+import { tidied } from './tidy';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** How far down a header is looked for, past titles and blank lines. */
@@ -44,11 +45,16 @@ export async function textInput(db: Runner, path: string, columns?: string[], am
   const first = lines.find((line) => line.trim()) ?? '';
   if (columns) {
     for (const delimiter of DELIMITERS) {
-      const fields = first.split(delimiter);
-      // `sacct -p` closes each line with a delimiter.
-      const header = fields.length === columns.length + 1 && fields.at(-1) === '' ? [...columns, ''] : columns;
-      if ([fields, split(first, delimiter)].some(({ length }) => length === header.length))
-        return input(header, delimiter, 0);
+      // `sacct -p` closes each line with a delimiter, and a spreadsheet may add several.
+      const fields = [first.split(delimiter), split(first, delimiter)].find(
+        (cells) => cells.length >= columns.length && !cells.slice(columns.length).some((cell) => cell.trim()),
+      );
+      if (fields)
+        return input(
+          fields.map((_, index) => columns[index] ?? ''),
+          delimiter,
+          0,
+        );
     }
     throw new Error(
       `${path} has no header, and its first line does not have the ${columns.length} fields of "columns".`,

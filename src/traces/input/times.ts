@@ -8,6 +8,10 @@ const ISO = literal(String.raw`^\d{4}[-/]\d\d?[-/]\d\d?([T ][\d:.]+)?$`);
 /** As a spreadsheet shows a large number. */
 const GROUPED_EPOCH = /^\d{1,3}([,.'’\s])\d{3}(\1\d{3})+$/;
 
+const ADVICE = 'Write times as 2024-03-09 14:05:00.';
+const mixedUnits = (other: string | number): string =>
+  `", while another cell holds ${other}. Those are epoch times in different units; keep to one.`;
+
 const CLOCKS = [' %H:%M:%S', ' %H:%M:%S.%f', ' %H:%M', ' %I:%M:%S %p', ' %I:%M %p'];
 const withClocks = (dates: string[]): string[] => dates.flatMap((date) => CLOCKS.map((clock) => date + clock));
 const numericDates = (order: string[]): string[] =>
@@ -93,23 +97,22 @@ async function epoch(
   column: string,
   place: string,
 ): Promise<{ sql: string; hasCalendar: boolean }> {
-  const { low, lowDate, high, fractions } = await db.row<{
+  const { low, lowDate, high, highest, fractions } = await db.row<{
     low: number;
     lowDate: number;
     high: number;
+    highest: string;
     fractions: boolean;
   }>(`
-    SELECT min(n) AS low, min(n) FILTER (n >= 1e8) AS lowDate, max(n) AS high, bool_or(n <> floor(n)) AS fractions
-    FROM (SELECT try_cast(cell AS DOUBLE) AS n FROM ${from})`);
+    SELECT min(n) AS low, min(n) FILTER (n >= 1e8) AS lowDate, max(n) AS high, arg_max(cell, n)::VARCHAR AS highest,
+      bool_or(n <> floor(n)) AS fractions
+    FROM (SELECT cell, try_cast(cell AS DOUBLE) AS n FROM ${from})`);
   const unit = unitOf(high);
   const isSpreadsheetDate = fractions && low > 30_000 && high < 60_000;
-  if ((!unit && high >= 1e8) || isSpreadsheetDate) {
-    throw new Error(
-      `${place} holds numbers up to ${high}, which are not epoch times. Write times as 2024-03-09 14:05:00.`,
-    );
-  }
+  if ((!unit && high >= 1e8) || isSpreadsheetDate)
+    throw new Error(`${place} holds "${highest}", which is not an epoch time. ${ADVICE}`);
   if (unit && EPOCH_UNITS.some((each) => each !== unit && lowDate >= each.from && lowDate < each.to))
-    throw new Error(`${place} holds epoch times in different units, such as ${lowDate} and ${high}. Keep to one.`);
+    throw new Error(`${place} holds "${highest}${mixedUnits(lowDate)}`);
   return { sql: epochAs(unit, column), hasCalendar: !!unit };
 }
 
@@ -122,7 +125,7 @@ function epochLike(
   { lenient }: Table,
 ): { sql: string; hasCalendar: true } {
   const number = `try_cast(${column} AS DOUBLE)`;
-  const complaint = `${literal(`${place} holds epoch times in different units, such as ${first} and `)} || ${column} || '. Keep to one.'`;
+  const complaint = `${literal(`${place} holds "`)} || ${column} || ${literal(mixedUnits(first))}`;
   const isOther = `${number} >= 1e8 AND ${number} NOT BETWEEN ${unit.from} AND ${unit.to} AND NOT isnan(${number})`;
   const sql = `CASE WHEN ${isOther} THEN ${lenient ? 'NULL' : `error(${complaint})`} ELSE ${epochAs(unit, column)} END`;
   return { sql, hasCalendar: true };
@@ -140,17 +143,13 @@ function epochAs(unit: EpochUnit | undefined, column: string): string {
 async function spelt(db: Runner, from: string, column: string, place: string, first: string): Promise<string> {
   const parse = (cell: string, family: string[]): string =>
     `try_strptime(replace(${cell}, ',', ''), ${textList(family)})`;
-  const { counts, differ } = await db.row<{ counts: number[]; differ: boolean }>(`
-    SELECT [${SPELLINGS.map((_, index) => `count(t${index})`).join(', ')}] AS counts, bool_or(t0 <> t1) AS differ
-    FROM (SELECT ${SPELLINGS.map((family, index) => `${parse('cell', family)} AS t${index}`).join(', ')}
+  const { counts, doubtful } = await db.row<{ counts: number[]; doubtful: string | null }>(`
+    SELECT [${SPELLINGS.map((_, index) => `count(t${index})`).join(', ')}] AS counts, min(cell) FILTER (t0 <> t1) AS doubtful
+    FROM (SELECT cell, ${SPELLINGS.map((family, index) => `${parse('cell', family)} AS t${index}`).join(', ')}
       FROM (SELECT DISTINCT cell FROM ${from}))`);
   const most = Math.max(...counts);
-  if (most === 0)
-    throw new Error(`${place} holds "${first}", which is not a time. Write times as 2024-03-09 14:05:00.`);
-  if (counts[0] === most && counts[1] === most && differ) {
-    throw new Error(
-      `${place} holds dates such as "${first}", where day and month could be either way round. Write them as 2024-03-09 14:05:00.`,
-    );
-  }
+  if (most === 0) throw new Error(`${place} holds "${first}", which is not a time. ${ADVICE}`);
+  if (counts[0] === most && counts[1] === most && doubtful)
+    throw new Error(`${place} holds "${doubtful}", where day and month could be either way round. ${ADVICE}`);
   return parse(column, SPELLINGS[counts.indexOf(most)] ?? []);
 }

@@ -94,5 +94,6 @@ export class Metrics {
 /** Power is in watts unless its name says otherwise. Whether a number is an amount or a percentage is never guessed. */
 function evidentUnit(metric: string, units: string[]): string | undefined {
   if (!units.includes('W')) return units.length === 1 ? units[0] : undefined;
+  if (/joules|total_energy/i.test(metric)) return undefined;
   return /milliwatts/i.test(metric) ? 'mW' : /(kw|kilowatts)\)?$/i.test(metric) ? 'kW' : 'W';
 }

@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { identifier } from '../../engine/sql';
 import { tableByTable, type Source, type Table, type TraceFormat } from '../format';
@@ -26,8 +27,7 @@ export const plainSamples: TraceFormat = {
     const hasMetrics = ({ table, others }: Source): boolean =>
       others.some(({ name, sql }) => sql !== identifier(name) || table.types.get(name) !== 'VARCHAR');
     if (!mapping.sources.some(hasMetrics)) return mapping;
-    const left = mapping.sources.filter((source) => source.table.input.found && !hasMetrics(source));
-    const sources = mapping.sources.filter((source) => !left.includes(source));
+    const [left, sources] = partition(mapping.sources, (source) => !!source.table.input.found && !hasMetrics(source));
     const notes = left.map(
       ({ table }) => `${table.input.path} has no metric, and was not loaded. Name it to add its labels to the samples.`,
     );

@@ -1,8 +1,9 @@
+import { sortBy, sumBy, uniq } from 'es-toolkit';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { literal, readFiles } from '../../engine/sql';
-import { eachBatch } from '../../engine/stored';
+import { eachBatch, storeFolder } from '../../engine/stored';
 import { counted } from '../../protocol/counted';
 import { CLASH, describePart, readingsOf, samplesOf, type Part } from './batch';
 import type { Column } from './columns';
@@ -12,21 +13,16 @@ import { groupBy, labelText } from './series';
 /** Nodes are taken a few at a time, so that memory does not grow with the input. */
 const BATCH_POINTS = 1_000_000;
 
-export interface Folders {
-  /** For the samples. */
-  out: string;
-  /** For what is not needed afterwards. */
-  work: string;
-}
-
 /** Writes the points of `selects` as Parquet files with a row for each node and instant, in that order. Each file has nodes of its own. */
 export async function assemble(
   db: Runner,
   selects: string[],
   columns: Column[],
-  { out, work }: Folders,
+  work: string,
   notes: string[],
 ): Promise<{ files: string[]; nodes: string[][] }> {
+  if (columns.length === 0) return { files: [], nodes: [] };
+  const out = await storeFolder(db);
   const parts = columns
     .flatMap(({ parts, rule }, column) =>
       parts.map((series) => ({ column, rule, series, node: series[0]?.node ?? '' })),
@@ -69,19 +65,19 @@ export async function assemble(
     notes.push(
       `In ${counted(unseen, 'interval')}, an energy counter had the time to wrap unseen, so its power is unknown. A shorter step avoids that.`,
     );
-  return { files, nodes: batches.map((batch) => [...new Set(batch.map(({ node }) => node))]) };
+  return { files, nodes: batches.map((batch) => uniq(batch.map(({ node }) => node))) };
 }
 
 function inBatches(parts: Part[]): Part[][] {
   const batches: Part[][][] = [];
   let size = Infinity;
-  for (const [, own] of [...groupBy(parts, ({ node }) => node)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  for (const own of groupBy(sortBy(parts, ['node']), ({ node }) => node).values()) {
     if (size >= BATCH_POINTS) {
       batches.push([]);
       size = 0;
     }
     batches.at(-1)?.push(own);
-    for (const { series } of own) for (const each of series) size += each.size;
+    for (const { series } of own) size += sumBy(series, (each) => each.size);
   }
   return batches.map((nodes) => nodes.flat());
 }
@@ -105,7 +101,7 @@ async function numberPoints(db: Runner, selects: string[], batches: Part[][], wo
 
 function clash({ node, column, series }: Part, columns: Column[], detail: string): Error {
   const name = columns[column]?.name;
-  const origins = [...new Set(series.map(({ labels, input }) => `${labelText(labels)} in ${input.path}`))];
+  const origins = uniq(series.map(({ labels, input }) => `${labelText(labels)} in ${input.path}`));
   return new Error(
     `There are two values of ${name} for ${node} ${detail}. Its series are:\n${origins.slice(0, 4).join('\n')}\n` +
       'Take one with the option labels, tell the machines apart with node_names, or make them one with combine.',

@@ -1,8 +1,8 @@
 import { fileList, identifier, selectList } from '../../engine/sql';
 import type { Column } from './columns';
 import { RATES } from './counters';
-import type { Placed } from './nodes';
 import { MEMORY_USED, type Rule } from './ready';
+import type { Placed } from './series';
 
 /** One device of one node, in one column. */
 export interface Part {

@@ -1,6 +1,5 @@
-import type { Placed } from './nodes';
 import { READY, type Rule } from './ready';
-import { groupBy, labelText, metricOf } from './series';
+import { groupBy, labelText, metricOf, type Placed } from './series';
 
 export const MOST_COLUMNS = 500;
 

@@ -1,3 +1,4 @@
+import { maxBy, sumBy } from 'es-toolkit';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
 import { TooMuch, Unavailable, type Client } from './client';
@@ -41,8 +42,7 @@ export class Fetcher {
       if (again && again.facts.points >= piece.points)
         pieces[index] = await store.keep(this.db, again.select, piece, again.facts);
     }
-    const lastSeen =
-      pieces.length > 0 ? this.settled(pieces.reduce((latest, { fetched }) => Math.max(latest, fetched), 0)) : Infinity;
+    const lastSeen = this.settled(maxBy(pieces, ({ fetched }) => fetched)?.fetched ?? Infinity);
     for (const gap of missingFrom(pieces, period, this.step)) {
       const filling = this.fill(store, query, gap, pieces);
       // What had not happened at the last fetch is no reason to fail a rerun without the server.
@@ -116,7 +116,7 @@ export class Fetcher {
     if (this.outage) throw this.outage;
     const csv = join(this.work, 'answer.csv');
     const { series, warnings, infos } = await this.client.range(query.promql, first, last, this.step, csv);
-    const facts = { fetched: this.now, points: series.reduce((total, { size }) => total + size, 0), warnings, infos };
+    const facts = { fetched: this.now, points: sumBy(series, ({ size }) => size), warnings, infos };
     if (series.length === 0) return { select: NO_POINTS, facts };
     const texts: string[] = [];
     for (const { id, labels } of series) texts[id] = JSON.stringify(labels);

@@ -1,5 +1,5 @@
-import { constants, gunzipSync } from 'node:zlib';
-import type { Entry, TraceFormat } from '../format';
+import type { TraceFormat } from '../format';
+import { headLines } from '../input/lines';
 import { isUrl } from './options';
 
 const RESPONSE = /^\s*[[{].*?("resultType"\s*:|"errorType"\s*:|"metric"\s*:\s*\{)/s;
@@ -9,24 +9,12 @@ export const prometheus: TraceFormat = {
   name: 'Prometheus',
   afterJobs: true,
 
-  claim(entry) {
-    const { path, options } = entry;
+  claim({ path, head, options }) {
     if (isUrl(path)) return { inputs: [{ path, files: [], header: [], options }] };
-    return RESPONSE.test(startOf(entry)) ? { inputs: [{ path, files: [path], header: [], options }] } : undefined;
+    return RESPONSE.test(headLines(head).join(''))
+      ? { inputs: [{ path, files: [path], header: [], options }] }
+      : undefined;
   },
 
   load: async (db, inputs, context) => (await import('./load')).loadPrometheus(db, inputs, context),
 };
-
-function startOf({ path, head }: Entry): string {
-  try {
-    return (/\.gz$/i.test(path) ? gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH }) : head).toString(
-      'utf8',
-      0,
-      head.length * 4,
-    );
-  } catch {
-    // Another format may know what it is, or say what is wrong with it.
-    return '';
-  }
-}

@@ -1,11 +1,7 @@
 import { isIP } from 'node:net';
 import { hostOf, NodeNames, type Renaming } from '../model/nodeNames';
 import { UNAME } from './ready';
-import { groupBy, labelText, metricOf, type Series } from './series';
-
-export interface Placed extends Series {
-  node: string;
-}
+import { groupBy, labelText, metricOf, type Placed, type Series } from './series';
 
 /** Gives each series its node. */
 export function placeSeries(all: Series[], known: string[], notes: string[]): Placed[] {
@@ -28,8 +24,7 @@ export function placeSeries(all: Series[], known: string[], notes: string[]): Pl
         if (node) labelled.push({ ...each, node });
       }
       const lacking = series.length - (labelled.length - before);
-      if (lacking > 0)
-        notes.push(`${input.path}: ${lacking} series of ${metric} had no label ${label}, and were left out.`);
+      if (lacking > 0) notes.push(`${input.path}: Left out ${lacking} series of ${metric} with no label ${label}.`);
     }
   }
   const { nodes, notes: unmatched } = names.match(labelled.map(({ node }) => node));

@@ -1,6 +1,14 @@
-import { open, writeFile } from 'node:fs/promises';
+import { mkdtemp, open, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Runner } from '../../engine/runner';
 import { fileList } from '../../engine/sql';
 import { PointWriter } from './response';
+
+/** Gives `work` a folder for the files that are not needed afterwards. */
+export async function withWorkFolder<T>(db: Runner, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(db.database.scratch, 'points-'));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
 
 /** Lets `work` write the points of responses to the file at `path`. */
 export async function writePoints<T>(path: string, work: (writer: PointWriter) => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import type { Role } from '../roles';
 import type { Combiner } from './options';
 
-export interface Counter {
+interface Counter {
   /** From the counter's unit per second to the column's. */
   factor?: number;
   /** It cannot stand still, so a repeated value is an old reading shown again. */
@@ -78,7 +78,8 @@ export const READY: readonly Rule[] = [
   gauge('node_load1', 'Load, averaged over 1 minute; may exceed the number of cores', 'cores', 'cpu'),
   gauge(TOTAL, 'Memory installed', 'B'),
   gauge(AVAILABLE, 'Memory that programs could still have', 'B'),
-  // The kernel's max_energy_range_uj is 2^32 units of energy, and the unit depends on the processor.
+  // Linux's intel_rapl driver gives the range as 2^32 - 1 units of energy. A unit is 61,035 nJ on Intel, 15,258 nJ on AMD,
+  // and 15,300 nJ for the memory of Intel's servers before Sapphire Rapids.
   rapl(
     'package',
     'Power drawn by the CPU packages',

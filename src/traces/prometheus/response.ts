@@ -2,9 +2,10 @@
  * A response can be larger than memory, and DuckDB holds a JSON document many times over. So the points are cut out
  * of the stream as CSV, and only the outline that is left, with the labels, is parsed as JSON.
  */
+import { mapValues } from 'es-toolkit';
 import type { Labels, Series } from './series';
 
-export const MOST_OUTLINE_MB = 128;
+const MOST_OUTLINE_MB = 128;
 
 /** Neither a point nor the start of a list of them is this long, however it is indented. */
 const LONGEST_TOKEN = 1000;
@@ -150,8 +151,9 @@ function texts(list: unknown): string[] {
   return Array.isArray(list) ? list.map(String) : [];
 }
 
+/** Labels become names in SQL, which can hold neither a NUL nor half a character. */
 function labelsOf(metric: unknown): Labels {
-  if (typeof metric === 'object' && metric && Object.values(metric).every((value) => typeof value === 'string'))
-    return metric as Labels;
-  throw new BadResponse('holds a series whose labels are not text');
+  if (typeof metric !== 'object' || !metric || Object.values(metric).some((value) => typeof value !== 'string'))
+    throw new BadResponse('holds a series whose labels are not text');
+  return mapValues(metric as Labels, (value) => value.replace(/[\0\p{Surrogate}]/gu, '\uFFFD'));
 }

@@ -18,9 +18,13 @@ export interface Series {
   last: number;
 }
 
+export interface Placed extends Series {
+  node: string;
+}
+
 /** Series, and where their points are. */
-export interface Points {
-  series: Series[];
+export interface Points<Kind = Series> {
+  series: Kind[];
   /** Queries for `series` (an id), `time` (milliseconds since 1970) and `value`. */
   selects: string[];
   notes: string[];
@@ -39,6 +43,7 @@ export function labelText(labels: Labels): string {
   return `{${pairs.join(', ')}}`;
 }
 
+/** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

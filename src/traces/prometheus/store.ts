@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeWhole } from '../../engine/replaceFile';
 import type { Runner } from '../../engine/runner';
 import { fileList, literal } from '../../engine/sql';
 import type { Query } from './queries';
@@ -73,19 +74,15 @@ export class Store {
   /** Keeps the rows of `select`: `labels`, `timestamp` and `value`. The file appears whole or not at all. */
   async keep(db: Runner, select: string, period: Period, fetched: Fetched): Promise<Piece> {
     const path = join(this.folder, `${period.first}-${period.last}.parquet`);
-    const draft = join(this.folder, `.${randomUUID()}.draft`);
     const facts = { version: VERSION, server: this.server, query: this.query.promql, step: this.step, ...fetched };
     await mkdir(this.folder, { recursive: true });
-    try {
+    await writeWhole(path, async (draft) => {
       await db.run(
         `COPY (${select}) TO ${literal(draft)} (FORMAT parquet, COMPRESSION zstd, KV_METADATA {hpcnb: ${literal(JSON.stringify(facts))}})`,
       );
       const file = await open(draft, 'r+');
       await file.sync().finally(() => file.close());
-      await rename(draft, path);
-    } finally {
-      await rm(draft, { force: true });
-    }
+    });
     return { ...period, ...fetched, path };
   }
 }

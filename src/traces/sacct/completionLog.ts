@@ -1,7 +1,8 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, selectList } from '../../engine/sql';
 import type { Input } from '../format';
-import { byteLinesOf, decoded, readLines, scratchCopy } from '../input/lines';
+import { byteLinesOf, decoded } from '../input/lines';
+import { readLines, scratchCopy } from '../input/tidy';
 import type { Records } from './delimited';
 
 /** sacct's field for each key that has one. */

@@ -1,8 +1,10 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, selectList } from '../../engine/sql';
+import { counted } from '../../protocol/counted';
 import type { Input, TextLayout } from '../format';
-import { byteLinesOf, decoded, firstLines, readLines, scratchCopy, tidied } from '../input/lines';
+import { byteLinesOf, decoded, firstLines } from '../input/lines';
 import { distinctNames, HEADER_LINES } from '../input/text';
+import { readLines, scratchCopy, tidied } from '../input/tidy';
 import { exportCommand, isFreeText, isJobId } from './fields';
 import { HELD_BREAK, HELD_DELIMITER, Mender } from './mend';
 
@@ -48,7 +50,7 @@ export async function readDelimited(db: Runner, input: Input, { delimiter, skip 
       );
       const { length, 0: first } = mender.ambiguous;
       const note =
-        `${length.toLocaleString('en')} records, the first on line ${first}, have "${delimiter}" in one of several ` +
+        `In ${counted(length, 'record')}, the first on line ${first}, "${delimiter}" could belong to several ` +
         `fields of free text. Those values are NULL. To keep them, export with: ${exportCommand(header.filter(Boolean))} --delimiter='^|^'`;
       return { ...queries(copy), notes: length > 0 ? [note] : [] };
     },
@@ -97,7 +99,9 @@ export function splitLines(
   // The rest of a record that a line break has cut can have as many pieces as a whole one.
   const startsBadly = checksId ? " OR line < '0' OR line >= ':'" : '';
   // Exports that were joined end to end repeat their header.
-  const others = [header.join(delimiter), delimiter.repeat(header.length - 1)].map((other) => `line <> ${literal(other)}`);
+  const others = [header.join(delimiter), delimiter.repeat(header.length - 1)].map(
+    (other) => `line <> ${literal(other)}`,
+  );
   const isBroken = `len(cells) ${absorbs ? '<' : '<>'} ${header.length}${startsBadly}`;
   // Most steps show in the first few characters of their line, which then need not be split.
   const isSkipped = jobsOnly && isJobId(header[0] ?? '');

@@ -14,6 +14,10 @@ const TEXTS =
   ReqTRES Reservation Reserved ResvCPU SLUID Start State Submit Suspended SystemCPU Timelimit TotalCPU TRESUsageInTot User
   UserCPU WCKey`.split(/\s+/);
 
+export const STATES =
+  `BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PENDING PREEMPTED REQUEUED RESIZING
+  REVOKED RUNNING SUSPENDED TIMEOUT`.split(/\s+/);
+
 const FAMILIES = /^((Ave|Max|Min)(CPU|Disk|Pages|RSS|VMSize)|TRESUsage|ReqCPUFreq)/i;
 
 export const isFreeText = (field: string): boolean => FREE_TEXT.test(field);

@@ -1,15 +1,12 @@
 import type { Runner } from '../../engine/runner';
 import type { Input } from '../format';
-import { byteLinesOf, decoded, scratchCopy } from '../input/lines';
+import { byteLinesOf, decoded } from '../input/lines';
+import { scratchCopy } from '../input/tidy';
 import { splitLines, type Records } from './delimited';
-import { exportCommand, isFreeText } from './fields';
+import { exportCommand, isFreeText, STATES } from './fields';
 import { RULER, ruledColumns, type Column } from './ruler';
 
 const DELIMITER = '\x1D';
-
-const STATES =
-  `BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PENDING PREEMPTED REQUEUED RESIZING
-  REVOKED RUNNING SUSPENDED TIMEOUT`.split(/\s+/);
 
 /** The start of a name still says something. The start of a number or a list would mislead. */
 const isName = (field: string): boolean =>

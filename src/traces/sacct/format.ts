@@ -2,9 +2,10 @@ import type { Runner } from '../../engine/runner';
 import type { Entry, Input, TraceFormat } from '../format';
 import { findColumn } from '../input/cells';
 import { firstLines, headLines } from '../input/lines';
+import { HEADER_LINES } from '../input/text';
 import { isJobTable } from '../plain/jobs';
 import { exportCommand, isJobId, shapeOf } from './fields';
-import { RULER, ruledColumns } from './ruler';
+import { PADDED_RECORD, RULER, ruledColumns } from './ruler';
 
 export interface SacctInput extends Input {
   /** Where it is not a table with delimiters. */
@@ -50,20 +51,16 @@ async function shapeOfFile(db: Runner, { path, head, named, options }: Entry): P
   const base = { path, files: [path], header: [] };
   if (/^\s*JobId=\d+ UserId=/.test(text)) return { ...base, shape: 'completion log' };
   if (/^\s*\{/.test(text)) {
-    if (
-      /"job_state"\s*:/.test(text) &&
-      /"(accrue_time|array_job_id)"\s*:/.test(text) &&
-      named &&
-      /"jobs"\s*:\s*\[/.test(text)
-    )
+    if (!/"jobs"\s*:\s*\[/.test(text)) return undefined;
+    if (named && /"job_state"\s*:/.test(text) && /"(accrue_time|array_job_id)"\s*:/.test(text))
       throw new Error(
         `${path} lists the controller's queue, not accounting records. Export those with sacct --json, or from /slurmdb.`,
       );
     const isSlurm = /"(allocation_nodes|derived_exit_code)"\s*:|"[Ss]lurm"\s*:\s*\{\s*"version"/.test(text);
-    return isSlurm && /"jobs"\s*:\s*\[/.test(text) ? { ...base, shape: 'json' } : undefined;
+    return isSlurm ? { ...base, shape: 'json' } : undefined;
   }
 
-  for (const [index, line] of lines.slice(0, 30).entries()) {
+  for (const [index, line] of lines.slice(0, HEADER_LINES).entries()) {
     if (!/JobID/i.test(line)) continue;
     const ruler = lines[index + 1] ?? '';
     const ruled = RULER.test(ruler) ? ruledColumns(line, ruler).map(({ field }) => field) : [];
@@ -76,9 +73,15 @@ async function shapeOfFile(db: Runner, { path, head, named, options }: Entry): P
       : { ...base, header, text: { delimiter, skip: index + 1, quotedHeader: false } };
   }
   const { columns } = options;
-  return columns?.some(isJobId) && /^[^\0]+$/.test(text)
-    ? headless(path, columns, await firstLines(db, path, 30))
-    : undefined;
+  const areFields = columns?.some(isJobId) && /^[^\0]+$/.test(text);
+  const input = columns && areFields && headless(path, columns, await firstLines(db, path, HEADER_LINES));
+  if (input) return input;
+  if (named && (areFields || !columns) && PADDED_RECORD.test(lines[0] ?? ''))
+    throw new Error(
+      `${path} is in sacct's fixed width, without the header whose dashes show where the fields lie. ` +
+        `Export it without -n, or with: ${exportCommand(columns)}`,
+    );
+  return undefined;
 }
 
 /** `sacct -n`. The delimiter is the longest run of marks that cuts some line into the given columns. */

@@ -2,7 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import type { Runner } from '../../engine/runner';
 import { fileList, identifier, literal, selectList } from '../../engine/sql';
 import type { Input } from '../format';
-import { chunksOf, decoded, scratchCopy } from '../input/lines';
+import { bytesOf, decoded } from '../input/lines';
+import { scratchCopy } from '../input/tidy';
 import type { Records } from './delimited';
 import { jsonItems } from './jsonItems';
 
@@ -114,7 +115,7 @@ export async function readJson(db: Runner, { path }: Input): Promise<Records> {
   const notes: string[] = [];
   let [jobs, largest] = [0, 0];
   async function* content(): AsyncGenerator<Buffer | string> {
-    for await (const { key, item } of jsonItems(path, chunksOf(db, path))) {
+    for await (const { key, item } of jsonItems(path, bytesOf(db, path))) {
       if (key === 'errors' || key === 'warnings')
         notes.push(`Slurm lists among its ${key}: ${item.toString('utf8', 0, 500).replace(/\s+/g, ' ')}`);
       if (key !== 'jobs') continue;

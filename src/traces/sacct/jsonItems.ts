@@ -1,7 +1,7 @@
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
 /** The largest job, with its steps. */
-export const MAX_ITEM_BYTES = 256_000_000;
+const MAX_ITEM_BYTES = 256_000_000;
 
 /**
  * Cuts documents of the form `{"key": [{…}, {…}], …}` into those inner objects. DuckDB would hold a whole document in

@@ -1,7 +1,9 @@
-import { stat } from 'node:fs/promises';
+import { sum, sumBy } from 'es-toolkit';
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
+import { counted } from '../../protocol/counted';
 import type { LoadContext, Mapping, Table } from '../format';
+import { textBytes } from '../input/lines';
 import { withWholeIds } from '../plain/jobs';
 import { readCompletionLog } from './completionLog';
 import { isVerbatim, readDelimited, type Records } from './delimited';
@@ -27,22 +29,9 @@ interface Export {
 
 /** Reads each export twice: once for what its steps used, and once for its jobs. */
 export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadContext): Promise<Mapping> {
-  const sizes = await Promise.all(
-    inputs.flatMap(({ files }) => files).map(async (file) => (await stat(file)).size * (file.endsWith('.gz') ? 10 : 1)),
-  );
-  const isSmall = sizes.reduce((total, size) => total + size, 0) < KEPT_BYTES;
+  const isSmall = sum(await Promise.all(inputs.flatMap(({ files }) => files).map(textBytes))) < KEPT_BYTES;
   const exports: Export[] = [];
-  for (const input of inputs) {
-    const { shape, text } = input;
-    db.announce(`Reading ${input.path}`);
-    if (shape)
-      exports.push(
-        await openRecords(db, input, await READERS[shape](db, input), isSmall || shape !== 'fixed width', context),
-      );
-    else if (text && (await isVerbatim(db, input, text)))
-      exports.push(await openRecords(db, input, await readDelimited(db, input, text), isSmall, context));
-    else exports.push(await mark(db, await withWholeIds(db, await context.open(input)), false, 'false', context));
-  }
+  for (const input of inputs) exports.push(await openExport(db, input, isSmall, context));
 
   const usage = context.relation();
   const strays = await createUsage(
@@ -66,6 +55,16 @@ export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadC
     spent: [usage],
     notes: findings(exports, strays),
   };
+}
+
+async function openExport(db: Runner, input: SacctInput, isSmall: boolean, context: LoadContext): Promise<Export> {
+  const { path, shape, text } = input;
+  db.announce(`Reading ${path}`);
+  if (shape)
+    return openRecords(db, input, await READERS[shape](db, input), isSmall || shape !== 'fixed width', context);
+  if (text && (await isVerbatim(db, input, text)))
+    return openRecords(db, input, await readDelimited(db, input, text), isSmall, context);
+  return mark(db, await withWholeIds(db, await context.open(input)), false, 'false', context);
 }
 
 async function openRecords(
@@ -105,20 +104,22 @@ async function mark(
 
 function findings(exports: Export[], strays: number): string[] {
   const total = (key: 'rows' | 'steps' | 'runaways' | 'cutArrays', among = exports): number =>
-    among.reduce((sum, { marks }) => sum + marks[key], 0);
+    sumBy(among, ({ marks }) => marks[key]);
   const stepless = exports.filter(({ marks, records }) => marks.steps === 0 && records.cell('TotalCPU UserCPU MaxRSS'));
-  const found: [count: number, text: string][] = [
-    [total('steps'), 'rows are job steps, not jobs; they are in the table sacct.'],
-    [strays, 'steps belong to no job in these files, and count toward none.'],
+  const found: [count: number, noun: string, text: string][] = [
+    [total('steps'), 'job step', 'can be found in the table sacct; steps are not jobs.'],
+    [strays, 'step', 'had no job in these files, and counted toward none.'],
     [
       total('rows', stepless),
-      'jobs come with no steps, as from sacct -X, so use that is zero or blank is taken as unknown.',
+      'job',
+      'came with no steps, as from sacct -X, so use that is zero or blank is taken as unknown.',
     ],
     [
       total('runaways'),
-      'jobs are listed as running over a day past their time limit. Such runaway records hold their nodes only until the limit.',
+      'job',
+      'showed as running over a day past the time limit. Such runaway records hold their nodes only until the limit.',
     ],
-    [total('cutArrays'), `lists of an array's tasks were cut short. Export them whole with: ${exportCommand()}`],
+    [total('cutArrays'), 'list', `of an array's tasks came cut short. Export them whole with: ${exportCommand()}`],
   ];
-  return found.filter(([count]) => count > 0).map(([count, text]) => `${count.toLocaleString('en')} ${text}`);
+  return found.filter(([count]) => count > 0).map(([count, noun, text]) => `${counted(count, noun)} ${text}`);
 }

@@ -1,7 +1,12 @@
-import { fieldHeaded } from './fields';
+import { fieldHeaded, STATES } from './fields';
 
 /** The line under the header in sacct's default layout. */
 export const RULER = /^-+( -+)+ *$/;
+
+/** A record in that layout: a padded id and, further on, a state or a time. */
+export const PADDED_RECORD = new RegExp(
+  String.raw`^(?: +\d[\w.+[\]-]*|\d[\w.+[\]-]* ) (?! *[,;|\t])(?:.* )?(?:${STATES.join('|')}|\d{4}-\d\d-\d\dT[\d:]+)\+?(?: |$)`,
+);
 
 export interface Column {
   field: string;

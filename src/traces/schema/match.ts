@@ -64,7 +64,9 @@ export function withHeader(schema: TraceSchema, input: Input): Input | undefined
   if (!text || text.jsonLines || text.skip === 0) return undefined;
   const fitting = schema.tables.filter((table) => {
     const columns = storedColumns(table);
-    if (table.header !== false || columns.length !== row.length) return false;
+    // A spreadsheet may have added blank cells to each row.
+    const isPadded = row.length > columns.length && !row.slice(columns.length).some(Boolean) && isNamedFor(table, path);
+    if (table.header !== false || (columns.length !== row.length && !isPadded)) return false;
     // A header that lacks a column is no row.
     if (matchColumns(table, row).size * 2 > columns.length) return false;
     if (table.files) return isNamedFor(table, path);
@@ -79,7 +81,8 @@ export function withHeader(schema: TraceSchema, input: Input): Input | undefined
     throw new Error(
       `${path} has no header, and could be ${table.name} or ${rival.name}. Start its name with that of its table.`,
     );
-  return table && { ...input, header: storedColumns(table).map(({ name }) => name), text: { ...text, skip: 0 } };
+  const names = table && storedColumns(table).map(({ name }) => name);
+  return names && { ...input, header: row.map((_, index) => names[index] ?? ''), text: { ...text, skip: 0 } };
 }
 
 function fits({ type, pattern, invalid }: ColumnSchema, cell: string): boolean {

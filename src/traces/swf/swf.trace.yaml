@@ -30,6 +30,7 @@ tables:
       - { name: think_time, type: DOUBLE, unit: s, invalid: [-1], meaning: From that end to its submission }
       - { name: extra, type: VARCHAR, meaning: The fields that a dialect adds }
       - { name: origin, type: DOUBLE, unit: s, meaning: "The header's UnixStartTime, or 0" }
+      - { name: machine_cores, type: INTEGER, meaning: "The header's MaxProcs" }
 views:
   - name: swf_jobs
     meaning: The jobs, without the pieces of those that have a summary. A dialect gives memory and CPU time its own units.
@@ -71,4 +72,5 @@ model:
         total_rss_bytes,
         requested_memory_bytes,
         time_limit_seconds,
+        machine_cores,
       ]

@@ -131,6 +131,11 @@ test('containers and attempts become allocations, open-ended only while they run
   ]);
 });
 
+test('blank cells after each row are no columns', async () => {
+  const { values } = await loaded('batch_task.csv', { 'batch_task.csv': 'M1,1,j_2,1,Terminated,1,2,50,0.25,,\n' });
+  expect(await values('SELECT job_name, plan_mem FROM batch_task')).toEqual([['j_2', 0.25]]);
+});
+
 test.each([
   [
     'batch_task.csv',

@@ -67,6 +67,39 @@ test("a node's devices are columns, and two series for one reading are refused",
   await expect(read(`Time,gate:9101,gate:9102\n${TIME},5,6`)).rejects.toThrow('node_names');
 });
 
+test('counters become rates, beside the other series', async () => {
+  const series = {
+    // 100 W through a wrap, and 50 W.
+    'node_rapl_package_joules_total{instance="n1", index="0"}': [255_000, 261_000, 4856.67115],
+    'node_rapl_package_joules_total{instance="n1", index="1"}': [0, 3000, 6000],
+    'node_cpu_seconds_total{instance="n1", cpu="0", mode="idle"}': [100, 145, 160],
+    'node_cpu_seconds_total{instance="n1", cpu="0", mode="user"}': [100, 115, 160],
+    'disks_total{instance="n1"}': [4, 4, 4],
+  };
+  const lines = [0, 1, 2].map((step) => [TIME + step * 60_000, ...Object.values(series).map((values) => values[step])]);
+  const { column, value } = await load(
+    { 'a.csv': [quoted(['Time', ...Object.keys(series)]), ...lines].join('\n'), 'jobs.csv': jobsCsv(['n1', 0, 120]) },
+    { power: 'node_rapl_package_watts' },
+  );
+  expect(await column('SELECT cpu FROM readings ORDER BY timestamp')).toEqual([25, 75, null]);
+  expect(await value('SELECT energy_kwh * 3.6e6 FROM job_summary')).toBeCloseTo(150 * 120, 3);
+  expect(await value('SELECT sum(disks_total) FROM samples')).toBe(12);
+});
+
+test('a series that could be a counter or its rate is never taken for either', async () => {
+  const byNode = { 'meter_joules_total.csv': `Time,n1,n2\n2024-03-13 14:00:00,0,0\n2024-03-13 14:01:00,600,1200` };
+  await expect(load(byNode)).rejects.toThrow('counters: meter_joules_total');
+  const { rows } = await load(byNode, { counters: 'meter_joules_total', timezone: 'Europe/Berlin' });
+  expect(await rows('SELECT hour(timestamp)::INTEGER AS hour, meter_watts FROM samples ORDER BY node')).toEqual([
+    { hour: 13, meter_watts: 10 },
+    { hour: 13, meter_watts: 20 },
+  ]);
+  await expect(read(`Time,node_cpu_seconds_total | n1\n${TIME},5`)).rejects.toThrow('which mode');
+  await expect(
+    load({ 'a.csv': `node,time,meter_joules_total\nn1,${TIME},5` }, { power: 'meter_joules_total' }),
+  ).rejects.toThrow('must be in one of these units');
+});
+
 test('metrics at different intervals are each held by their own', async () => {
   const metric = fc.record({
     first: fc.integer({ min: 0, max: 900 }),

@@ -71,10 +71,13 @@ describe('a table of samples', () => {
   });
 
   test.each([
-    [withTimes('01/02/2024 10:00', '02/02/2024 10:00'), 'day and month could be either way round'],
+    [
+      withTimes('01/02/2024 10:00', '02/02/2024 10:00'),
+      'line 2, column timestamp holds "01/02/2024 10:00", where day and month could be either way round',
+    ],
     [withTimes('2024-03-13 14:05:00', 'yesterday'), 'column timestamp holds "yesterday"'],
     [withTimes('2024-03-13 14:05:00', '2024-03-14T09:00:00+05:00'), 'not a time spelt like its first'],
-    [withTimes('45364.5868', '45365.375'), 'not epoch times'],
+    [withTimes('45364.5868', '45365.375'), 'line 3, column timestamp holds "45365.375", which is not an epoch time'],
     [SAMPLES.replace('310.5', '310 W'), 'column power holds "310 W"'],
     [SAMPLES.replace('310.5', '"1,310"'), 'column power holds "1,310"'],
     [`${SAMPLES}n3,2024-03-14 09:00:00,1,2\n`, 'Line: 4'],
@@ -155,7 +158,7 @@ describe('sacct', () => {
       ['n2', '4.0', '1.0'],
     ]);
     expect(await shown('SELECT count(*) FROM sacct')).toEqual([['3']]);
-    expect(notes).toEqual([expect.stringContaining('job steps')]);
+    expect(notes).toEqual([expect.stringContaining('1 job step')]);
   });
 
   test('saved again with every field in quotes gives the same', async () => {

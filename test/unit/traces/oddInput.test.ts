@@ -86,9 +86,35 @@ test('epoch times keep to one unit, and -1 is a time that has not come', async (
     'units.csv': 'node,time,power\nn1,1710338400,1\nn1,1710338460000,1',
     'unset.csv': 'job_id,start,end,nodes\n1,1710338400,1710342000,n1\n2,-1,1710342000,n1',
   });
-  await expect(load('units.csv')).rejects.toThrow('different units');
+  await expect(load('units.csv')).rejects.toThrow(/line 3, column time .* different units/);
   await load('unset.csv');
   expect(await shown('SELECT job_id FROM allocations')).toEqual([['1']]);
+});
+
+test('a bad cell of Parquet is named by its file and row, whether load or a query meets it', async () => {
+  const { load, sql } = await open({ 'parts/notes.md': '' });
+  await sql(`COPY (SELECT *, 'many' AS cores FROM 'jobs.csv') TO 'jobs.parquet';
+    CREATE VIEW spelt AS SELECT * REPLACE (time::VARCHAR AS time) FROM 'power.csv';
+    COPY spelt TO 'parts/part-0.parquet';
+    COPY (FROM spelt UNION ALL VALUES ('n2', 'noon', 1)) TO 'parts/part-1.parquet'`);
+  await expect(load('jobs.parquet')).rejects.toThrow('jobs.parquet, row 1, column cores holds "many"');
+  await load('parts');
+  await expect(sql('SELECT max(timestamp) FROM samples')).rejects.toThrow('part-1.parquet, row 3, column time');
+});
+
+test('a NUL in a name of JSON is a replacement character', async () => {
+  const metric = { __name__: 'a\0b', instance: 'n\0\ud800' };
+  const { load, shown } = await open({
+    'saved.json': JSON.stringify({ resultType: 'matrix', result: [{ metric, values: [[1710338400, '5']] }] }),
+    'long.jsonl': JSON.stringify({ time: 1710338400, host: 'n\0\\u0000', metric: 'a\0b', value: 5 }),
+  });
+  for (const [path, node] of [
+    ['saved.json', 'n\uFFFD\uFFFD'],
+    ['long.jsonl', 'n\uFFFD\\u0000'],
+  ]) {
+    await load(path);
+    expect(await shown('SELECT node, "a\uFFFDb" = 5 FROM samples')).toEqual([[node, 'true']]);
+  }
 });
 
 test('samples that repeat count once from text, and are reported from Parquet', async () => {

@@ -66,6 +66,7 @@ describe('every shape gives the same jobs', () => {
     ['offsets', 'a.txt', text(ROWS).replace(/T1(\d)(:\d\d:\d\d)/g, (_, hour, rest) => `T1${+hour + 2}${rest}+0200`)],
     ['-n', 'a', text(ROWS.slice(1)), COLUMNS],
     ['-n -p --delimiter |#', 'a', text(ROWS.slice(1), '|#', '|#'), COLUMNS],
+    ['-n, with blank cells after each row', 'a.csv', text(ROWS.slice(1), ';', ';;;'), COLUMNS],
     ['gzipped', 'a.gz', gzipSync(text(ROWS, '|#'))],
     ['in Latin-1, with mixed line ends', 'a.txt', Buffer.from(text(ROWS).replace('\n', '\r\n  \n'), 'latin1')],
     ['with a renamed id', 'a.txt', text(ROWS).replace('JobID', 'Job ID')],
@@ -99,6 +100,11 @@ describe('every shape gives the same jobs', () => {
         5400,
       ].map(String),
     ]);
+  });
+
+  test.each([COLUMNS, undefined])('but fixed width with no header is refused as such: %#', async (columns) => {
+    const lines = fixedWidth(ROWS, [12, 10, 9, 10, 19, 19, 10, 10, 8, 10, 60, 10, 10, 15]).toString().split('\n');
+    await expect(loaded({ 'a.txt': lines.slice(2).join('\n') }, { columns })).rejects.toThrow('Export it without -n');
   });
 
   test('the completion log, which has no use', async () => {
@@ -156,7 +162,7 @@ describe('use', () => {
       ['5', '60.0', '9216'],
       ['5', '3.0', '2048'],
     ]);
-    expect(notes).toContainEqual(expect.stringContaining('1 steps belong to no job'));
+    expect(notes).toContainEqual(expect.stringContaining('1 step had no job'));
   });
 });
 

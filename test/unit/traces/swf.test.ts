@@ -26,7 +26,7 @@ test.each([
     ['3', 'CANCELLED', null, '14:01:10', '2', null, null, null, '600'],
     ['4', 'FAILED', '14:00:50', '14:01:20', '1', null, null, null, '600'],
   ]);
-  expect(notes).toEqual([expect.stringContaining('2 rows are pieces')]);
+  expect(notes).toEqual([expect.stringContaining('also have 2 pieces')]);
 });
 
 test('a log with no header counts from its own start', async () => {

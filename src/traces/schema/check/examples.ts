@@ -3,7 +3,7 @@ import type { Runner } from '../../../engine/runner';
 import { identifier, literal } from '../../../engine/sql';
 import type { Finding } from '../../../protocol/check';
 import type { Table } from '../../format';
-import { lines } from '../../input/jsonLines';
+import { numberedLines } from '../../input/tidy';
 import { unread, type Rows } from './rows';
 
 const MOST = { rows: 5, columns: 7, characters: 60 };
@@ -52,7 +52,7 @@ async function lineNumbers(
 ): Promise<Map<number, number> | undefined> {
   if (!input.text || input.firstRows) return undefined;
   const { skip, delimiter } = input.text;
-  const filled = `SELECT number, row_number() OVER () - 1 AS position FROM ${lines(input.path)}
+  const filled = `SELECT number, row_number() OVER () - 1 AS position FROM ${await numberedLines(db, input.path)}
     WHERE number > ${skip} AND trim(line, ${literal(`${delimiter} \r`)}) <> ''`;
   const { agrees, pairs } = await db.row<{ agrees: boolean; pairs: [number, number][] | null }>(`
     SELECT count(*) = (SELECT count(*) FROM ${relation}) AS agrees,
