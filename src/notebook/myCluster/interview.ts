@@ -37,7 +37,7 @@ export interface Answers {
 /** The roles that the notebook reads, and the names that suggest them. */
 const WANTED: [role: Role, meaning: string, sign: RegExp][] = [
   ['power', "the whole node's power", /power|watt/i],
-  ['cpu', "the use of the node's CPUs", /^(?!.*(power|watt|temp|gpu|freq)).*(cpu|load)/i],
+  ['cpu', "the use of the node's CPUs", /^(?!.*(power|watt|temp|gpu|freq|joules|seconds)).*(cpu|load)/i],
   ['memory', "the node's memory in use", /^(?!.*(power|watt|temp|gpu)).*(mem|rss)/i],
   ['gpu', "the use of the node's GPUs", /^(?!.*(power|watt|temp|mem)).*gpu/i],
   ['cpu_temperature', "the CPUs' temperature", /^(?!.*(gpu|inlet|ambient)).*temp/i],

@@ -77,7 +77,7 @@ test('asks for the zone before a server is added, and runs on a job log alone', 
   expect(answers).toMatchObject({ trace: ['jobs.txt', 'http://127.0.0.1:9'], timezone: 'Europe/Berlin' });
 
   const { table, needs } = await analyse({ trace: ['jobs.txt'] }, folder);
-  expect(needs).toContain('Needs a metric with the role power.');
+  expect(needs).toContain('Needs a metric with the role power, or ConsumedEnergyRaw in the job log.');
   expect(table('busy_percent')).toEqual([[null]]);
 });
 
@@ -105,10 +105,30 @@ test('a long job from before the export does not make the machine look empty, no
   expect(table('job_id', 'unused_core_hours', 'surely_unused')[0]).toEqual([1, 1440, null]);
 });
 
-test('jobs that name no nodes have their unused core-hours', async () => {
-  const log = '; UnixStartTime: 1000000000\n1 0 0 7200 4 1800 -1 4 -1 -1 1 9 1 -1 -1 -1 -1 -1\n';
+test.each([
+  ['; MaxProcs: 16\n', 31.3],
+  ['', 83.3],
+])('jobs that name no nodes fill one pool, and have their unused core-hours: %#', async (header, percent) => {
+  // Four cores for two hours, and two more for the second of them.
+  const log = `; UnixStartTime: 1000000000\n${header}1 0 0 7200 4 1800 -1 4 -1 -1 1 9 1 -1 -1 -1 -1 -1
+2 0 3600 3600 2 3600 -1 2 -1 -1 1 9 1 -1 -1 -1 -1 -1\n`;
   const { table } = await analyse({ trace: ['log.swf'] }, tempFolder({ 'log.swf': log }));
-  expect(table('user', 'jobs', 'core_hours', 'unused_core_hours')).toEqual([[9, 1, 8, 6]]);
+  expect(table('partition', 'allocated_percent')).toEqual([['(whole machine)', percent]]);
+  expect(table('user', 'jobs', 'core_hours', 'unused_core_hours')).toEqual([[9, 2, 10, 6]]);
+});
+
+test("with no power, Slurm's energy is divided among the jobs that shared a node", async () => {
+  // Each node draws 1 kW. In its second hour on n1, job 1 has a quarter of the cores that are held there.
+  const log = `JobID|State|Start|End|NCPUS|NodeList|ConsumedEnergyRaw
+1|COMPLETED|1710000000|1710007200|4|n[1-2]|14400000
+2|FAILED|1710003600|1710007200|6|n1|3600000
+3|COMPLETED|1710000000|1710003600|1|n3|0`;
+  const { table } = await analyse({ trace: ['jobs.txt'], price: 2 }, tempFolder({ 'jobs.txt': log }));
+  expect(table('job_id', 'kwh', 'cost', 'basis')).toEqual([
+    [1, 3.25, 6.5, 'job log'],
+    [2, 0.75, 1.5, 'job log'],
+  ]);
+  expect(table('went_to').flat()).toEqual(['completed jobs', 'did not complete: FAILED']);
 });
 
 realDataTest("the 2021 Nocona set's job table gives time limits, waits and the nodes' size", async () => {
