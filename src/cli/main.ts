@@ -97,6 +97,9 @@ const controller = new AbortController();
 // Once only: a second Ctrl+C ends the process at once.
 process.once('SIGINT', () => controller.abort(130));
 process.once('SIGTERM', () => controller.abort(143));
+// A dropped SSH connection sends this, perhaps twice, and takes the terminal with it.
+process.on('SIGHUP', () => controller.abort(129));
+process.stderr.on('error', () => undefined);
 process.stdout.on('error', (error: NodeJS.ErrnoException) => controller.abort(error.code === 'EPIPE' ? 0 : error));
 
 function report(thrown: NodeJS.ErrnoException): void {

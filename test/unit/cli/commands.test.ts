@@ -19,7 +19,10 @@ test('query ends quietly when its reader has had enough', async () => {
   expect(await ended).toMatchObject({ status: 0, stderr: '' });
 });
 
-test('Ctrl+C stops a query and removes its scratch files', async () => {
+test.each([
+  ['SIGINT', 130],
+  ['SIGHUP', 129],
+])('%s stops a query and removes its scratch files', async (signal, status) => {
   const scratch = tempFolder();
   const { child, ended } = startCli([
     'query',
@@ -28,9 +31,18 @@ test('Ctrl+C stops a query and removes its scratch files', async () => {
     scratch,
   ]);
   await expect.poll(() => readdirSync(scratch), { timeout: 30_000 }).toHaveLength(1);
-  child.kill('SIGINT');
-  expect(await ended).toMatchObject({ status: 130, stdout: '' });
+  child.kill(signal);
+  expect(await ended).toMatchObject({ status, stdout: '' });
   expect(readdirSync(scratch)).toEqual([]);
+});
+
+test.each([
+  ['as a path', ['SELECT job_id FROM jobs', '/dev/stdin']],
+  ['in SQL', ["SELECT job_id FROM read_csv('/dev/stdin')"]],
+])('piped input is read whole, %s', async (_, operands) => {
+  const { child, ended } = startCli(['query', ...operands]);
+  child.stdin.end('job_id,start,end,node\n7,2024-03-04 00:00:00,2024-03-04 03:00:00,n1\n');
+  expect(await ended).toMatchObject({ status: 0, stdout: 'job_id\n7\n' });
 });
 
 test('query closes a database file that it attached, so that the file alone holds its tables', async () => {
