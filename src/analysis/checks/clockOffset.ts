@@ -1,13 +1,14 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, isNumeric } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
+import type { TraceFacts } from '../join/options';
 
 /*
  * Power and load rise when a job starts and fall when it ends. The samples are tried at many shifts, and the one at
  * which they follow the jobs best is the offset between the two clocks.
  */
 
-export interface ClockOffset {
+interface ClockOffset {
   /** How far the samples' clock is ahead of the jobs'. Undefined if the data cannot tell. */
   seconds?: number;
   sentence: string;
@@ -30,18 +31,24 @@ const MOST_CHANGES = 10_000;
 /** Readings are averaged over the first of these, in minutes, that holds a sample. Each divides an hour. */
 const CELLS = [5, 15, 30, 60];
 
+/** Loading and the report of every join ask about the same trace. */
+const found = new WeakMap<TraceFacts, ClockOffset>();
+
 /** A warning for a load, if the clocks differ. A big trace is left to the join report, so that loading stays quick. */
-export async function clockWarnings(db: Runner, watts: string | undefined): Promise<string[]> {
-  if ((await countSamples(db)) > 5 * MOST_SAMPLES) return [];
-  const { seconds, sentence } = await findClockOffset(db, watts);
+export async function clockWarnings(db: Runner, facts: TraceFacts): Promise<string[]> {
+  const { samples } = await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples');
+  if (samples > 5 * MOST_SAMPLES) return [];
+  const { seconds, sentence } = await clockOffset(db, facts, samples);
   return seconds ? [sentence] : [];
 }
 
-async function countSamples(db: Runner): Promise<number> {
-  return (await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples')).samples;
+export async function clockOffset(db: Runner, facts: TraceFacts, samples: number): Promise<ClockOffset> {
+  const offset = found.get(facts) ?? (await findOffset(db, facts.watts, samples));
+  found.set(facts, offset);
+  return offset;
 }
 
-export async function findClockOffset(db: Runner, watts: string | undefined): Promise<ClockOffset> {
+async function findOffset(db: Runner, watts: string | undefined, samples: number): Promise<ClockOffset> {
   const metrics = (await db.columns('FROM hpcnb.samples')).filter(isNumeric).map(({ name }) => name);
   const [named] = [/power|watt/i, /cpu.?(us|util|busy)/i, /load/i, /^cpu$/i].flatMap((sign) =>
     metrics.filter((name) => sign.test(name)),
@@ -49,7 +56,7 @@ export async function findClockOffset(db: Runner, watts: string | undefined): Pr
   const metric = watts ?? (named && `${identifier(named)}::DOUBLE`);
   if (!metric) return { sentence: 'Not checked, as no metric is power or load.' };
 
-  const { trials, cell } = await tryShifts(db, metric);
+  const { trials, cell } = await tryShifts(db, metric, samples);
   const [best] = trials;
   const present = trials.find(({ minutes }) => Math.abs(minutes) <= cell);
   const follows = `${watts ? 'Power' : named} follows the starts and ends of jobs`;
@@ -79,10 +86,10 @@ function wholeHourNear(best: Trial, trials: Trial[]): Trial | undefined {
 }
 
 /** The shifts within a day, best first. A big trace is judged by some of its nodes. */
-async function tryShifts(db: Runner, metric: string): Promise<{ trials: Trial[]; cell: number }> {
-  const stride = Math.ceil((await countSamples(db)) / MOST_SAMPLES);
+async function tryShifts(db: Runner, metric: string, samples: number): Promise<{ trials: Trial[]; cell: number }> {
+  const stride = Math.max(1, Math.ceil(samples / MOST_SAMPLES));
   const chosen = `node IN (SELECT node FROM (SELECT DISTINCT node FROM hpcnb.allocations)
-    QUALIFY (row_number() OVER (ORDER BY node) - 1) % ${Math.max(1, stride)} = 0)`;
+    QUALIFY (row_number() OVER (ORDER BY node) - 1) % ${stride} = 0)`;
   await db.run(`CREATE OR REPLACE TEMP TABLE hpcnb_levels AS
     SELECT node, epoch_us("timestamp") // 60_000_000 AS minute, avg(${metric}) AS level FROM hpcnb.samples
     WHERE ${chosen} AND isfinite("timestamp") AND isfinite(${metric}) GROUP BY ALL`);

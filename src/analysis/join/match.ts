@@ -1,7 +1,7 @@
 /*
  * The one definition of the join. A span is a row with `node`, `from_time` and `until_time`. To match samples to
- * spans with a hash join, each span is repeated for every time bucket that it touches. A bucket's width is given in bits: it lasts two to that
- * power of microseconds, since a shift is quicker than a division.
+ * spans with a hash join, each span is repeated for every time bucket that it touches. A bucket's width is given in
+ * bits: it lasts two to that power of microseconds, since a shift is quicker than a division.
  */
 
 /** In microseconds. */

@@ -61,7 +61,7 @@ export class Workspace {
       const trace = await loadTrace(db, request);
       // The tables of one format share a clock.
       if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
-        trace.notes.unshift(...(await clockWarnings(db, trace.watts)));
+        trace.notes.unshift(...(await clockWarnings(db, trace)));
       const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
       return { trace, origin, join: trace.modelled ? await createJoin(db, joinOptions, trace) : undefined };
     });
