@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit';
 import { elapsedSql } from '../../engine/results/text';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
@@ -50,7 +51,7 @@ export class Details {
     const { steps, chart } = this.jobHistory(link, nodes, time);
     await runSteps(db, steps);
     const notes = await this.barNotes();
-    if (this.sampledPart(time).join() !== time.join())
+    if (!isEqual(this.sampledPart(time), time))
       notes.push('The figure has the part of the job that the telemetry spans.');
     if (nodes.length > MOST.drawnNodes) {
       const listed = nodes.length > MOST.listedNodes ? `, and the table the first ${MOST.listedNodes}` : '';

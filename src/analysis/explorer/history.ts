@@ -1,3 +1,4 @@
+import { clamp } from 'es-toolkit';
 import { identifier, textList } from '../../engine/sql';
 import type { TimeRange } from '../../protocol/chart';
 import type { Metric } from '../../protocol/explorer';
@@ -71,7 +72,7 @@ LEFT JOIN (
 }
 
 function jobsPlot(canvas: Canvas, { nodes, metrics, marked, run }: History): Lite {
-  const height = Math.max(56, Math.min(200, nodes.length * 26));
+  const height = clamp(nodes.length * 26, 56, 200);
   const y = canvas.y(
     [0, nodes.length],
     nodes.map((node, place) => [place + 0.5, node]),

@@ -1,3 +1,4 @@
+import { clamp, uniq } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { FILTERS, TENTHS, type ExplorerView, type Frame, type Grid } from '../../protocol/explorer';
 import { rangeText } from '../../protocol/elapsed';
@@ -128,7 +129,7 @@ export class NodeMap {
   private laterSteps({ metric, hasBars, allocation, hasPower }: MapLook, means: string | undefined): Step[] {
     const { view, grid, survey } = this;
     return [
-      ...(allocation ? [steps.heldStep(grid, this.survey), steps.allocationStep(grid, survey)] : []),
+      ...(allocation ? [steps.heldStep(grid, survey), steps.allocationStep(grid, survey)] : []),
       ...(means ? [steps.readingsStep(means)] : []),
       ...(hasPower ? [steps.powerStep(grid)] : []),
       ...(metric || !hasBars ? [steps.cellsStep(view, view.places, grid)] : []),
@@ -138,7 +139,7 @@ export class NodeMap {
 
   /** The same at every zoom, so that nothing moves under the pointer. */
   private get height(): number {
-    return Math.max(HEIGHT.least, Math.min(HEIGHT.most, this.nodes.length * HEIGHT.row));
+    return clamp(this.nodes.length * HEIGHT.row, HEIGHT.least, HEIGHT.most);
   }
 
   private racks(): Frame['racks'] {
@@ -166,7 +167,7 @@ export class NodeMap {
     const [first, end] = this.view.places;
     const top = first + row * this.grid.nodesPerRow;
     const ends = [top, Math.min(end, top + this.grid.nodesPerRow) - 1];
-    return [...new Set(ends.map((place) => this.nodes[place]?.node))].join(' to ');
+    return uniq(ends.map((place) => this.nodes[place]?.node)).join(' to ');
   }
 
   private async readCells(db: Runner): Promise<Frame['cells']> {

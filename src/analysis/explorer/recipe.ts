@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import type { Figure } from '../../protocol/explorer';
 
@@ -34,13 +35,8 @@ export function runSteps(db: Runner, steps: Step[]): Promise<void> {
 
 /** The rows of a small query as a view needs them, with times in milliseconds. */
 export async function plainRows<Row>(db: Runner, query: string): Promise<Row[]> {
-  const rows = await db.rows<object>(query);
-  return JSON.parse(
-    JSON.stringify(rows, function (this: Record<string, unknown>, key, value: unknown) {
-      const raw = this[key];
-      return raw instanceof Date ? raw.getTime() : value;
-    }),
-  ) as Row[];
+  const rows = await db.rows<Record<string, unknown>>(query);
+  return rows.map((row) => mapValues(row, (value) => (value instanceof Date ? value.getTime() : value)) as Row);
 }
 
 /** Compiles a chart, and reads the tables that it names. */

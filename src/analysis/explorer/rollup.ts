@@ -1,5 +1,5 @@
 import type { Runner } from '../../engine/runner';
-import { identifier, textList } from '../../engine/sql';
+import { identifier, literal } from '../../engine/sql';
 import { coveredBy, HOUR, interval, MINUTE, SECOND, within, type Columns } from './grid';
 
 /** The steps that are summed in advance, each from the one before. */
@@ -120,7 +120,7 @@ async function samplingInterval(db: Runner, table: string, name: string, value: 
 
 /** Names the nodes outright, which lets DuckDB skip the row groups of others. */
 export function isAmong(nodes: string[]): string {
-  return `node IN (${textList(nodes).slice(1, -1)})`;
+  return `node IN (${nodes.map(literal).join(', ')})`;
 }
 
 async function rangesOf(db: Runner, table: string): Promise<Rollup['ranges']> {

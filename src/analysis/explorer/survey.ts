@@ -18,7 +18,7 @@ export interface Survey extends Choices {
 }
 
 /** What loading has already found out. */
-export type Known = Pick<Survey, 'watts' | 'elapsed'>;
+export type Known = Pick<Survey, 'watts' | 'elapsed' | 'isCrowded'>;
 
 export const NO_STATE = 'no state';
 export const STATE = `coalesce(state, '${NO_STATE}')`;
@@ -63,9 +63,7 @@ export async function surveyTrace(db: Runner, known: Known): Promise<Survey> {
   const metrics = await db.rows<Metric>(`
     SELECT name, any_value(unit) AS unit FROM metrics WHERE name <> 'id' GROUP BY name
     ORDER BY min(list_position(${textList(LEADING_ROLES)}, role)), name`);
-  const onDisk = await db.rows("FROM duckdb_views() WHERE schema_name = 'hpcnb' AND view_name = 'allocations'");
   return {
-    isCrowded: onDisk.length > 0,
     metrics,
     filters,
     states,

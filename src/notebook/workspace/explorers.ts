@@ -66,12 +66,13 @@ export class Explorers {
 }
 
 /** Vega is too heavy to load with every session. */
-async function openExplorer(db: Runner, { watts, calendar }: Trace): Promise<Explorer> {
+async function openExplorer(db: Runner, { watts, calendar, stacking }: Trace): Promise<Explorer> {
   const [{ Explorer }, { compileToVega, openWidths }] = await Promise.all([
     import('../../analysis/explorer/explorer'),
     import('../../charts/spec/compile'),
   ]);
-  return Explorer.open(db, { watts, elapsed: !calendar }, (lite) => {
+  const isCrowded = (stacking?.batches.length ?? 0) > 1;
+  return Explorer.open(db, { watts, elapsed: !calendar, isCrowded }, (lite) => {
     const spec = compileToVega(lite);
     return { spec, widths: openWidths(spec), elapsed: !calendar };
   });

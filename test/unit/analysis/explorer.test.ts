@@ -129,9 +129,9 @@ describe('energy and coverage', () => {
     ['c', 'COMPLETED', -50, 200, 'n2', 1],
     ['d', 'COMPLETED', 0, 500, 'unwatched', 1],
     ['e', 'PENDING', null, null, '', 1],
-    // These two need the other nodes, and come last since they fill the session's summary.
-    ['f', 'COMPLETED', 0, 500, 'lone', 1],
-    ['g', 'RUNNING', 900, null, 'n1', 4],
+    ['f', 'RUNNING', 900, null, 'n1', 4],
+    // This one needs the other nodes, and comes last since it fills the session's summary.
+    ['g', 'COMPLETED', 0, 500, 'lone', 1],
   ];
   const files = traceFiles({
     jobs: JOBS.map(([id, state, start, end, nodes, cores]) => ({ id, state, start, end, nodes: [nodes], cores })),
@@ -143,17 +143,25 @@ describe('energy and coverage', () => {
   });
 
   test.each([
-    [{ price: 0.3 }, [1, 2, 3, 4, 5, 6]],
-    [{ split: 'equal' }, [2, 7]],
+    [{ price: 0.3 }, [1, 2, 3, 4, 5, 6, 7]],
+    [{ split: 'equal' }, [2, 6]],
     [{ rule: 'published' }, [1, 2, 3]],
     [{ split: 'capacity', node_cores: 16 }, [1, 2]],
   ])('equal those of job_summary under %o', async (join, runs) => {
     await compare(await explore(files, { join }), runs);
   });
 
+  test('equal those of job_summary for metrics at different intervals', async () => {
+    const loads = Array.from({ length: 12 }, (_, i) => ['n1', 'n2'].map((node) => `${node},${iso(300 * i + 7)},${i}`));
+    const more = { ...files, 'load.csv': ['node,time,load', ...loads.flat()].join('\n') };
+    await compare(await explore(more), [1, 2, 3, 6]);
+  });
+
   test("come without the session's sort of every sample", async () => {
     const { ask, session } = await explore(files);
     expect((await ask('explorerEnergy', { run: 3 })).coverage).toBeCloseTo(200 / 250);
+    // n1 is observed until 1,200 s, and n2 until 3,200 s.
+    expect((await ask('explorerEnergy', { run: 6 })).coverage).toBeCloseTo(300 / 2300, 9);
     expect(session.connection.deferred.isFilled('energy')).toBe(false);
   });
 
