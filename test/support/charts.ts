@@ -1,6 +1,6 @@
 import { Charts } from '../../src/charts/charts';
 import { marksOf } from '../../src/webviews/chart/scene';
-import { PRINT } from '../../src/webviews/chart/theme';
+import { PRINT_INK } from '../../src/webviews/chart/theme';
 import { createView, decodeRows } from '../../src/webviews/chart/view';
 import { openRunner } from './database';
 
@@ -18,7 +18,7 @@ export async function openCharts(sql, context = {}) {
   };
 }
 
-export const layOut = (output, zoom = null) => createView(output, { ...PRINT, zoom, stretch: 1 });
+export const layOut = (output, zoom = null) => createView(output, { ink: PRINT_INK, zoom, stretch: 1 });
 
 /** The items of each mark that draws data. */
 export const itemsOf = (view) => marksOf(view).map(({ mark }) => mark.items);

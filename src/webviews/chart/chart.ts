@@ -1,10 +1,11 @@
+import { clamp } from 'es-toolkit';
 import type { Ask } from '../../protocol/channel';
 import type { ChartApi, ChartOutput, TimeRange } from '../../protocol/chart';
 import { rangeText } from '../../protocol/elapsed';
 import styles from './chart.css';
 import { button as makeButton, element } from '../dom';
 import { Picture } from './picture';
-import { onThemeChange, themeOf } from './theme';
+import { inkOf, watchLook } from './theme';
 import { Tooltip } from './tooltip';
 import { adjusted, dragToZoom } from './zoom';
 
@@ -54,14 +55,11 @@ class ChartView {
       (range) => this.zoomTo(range),
     );
     this.plot.addEventListener('dblclick', () => this.zoom && this.zoomTo(null));
-    let theme = JSON.stringify(themeOf(this.root));
-    onThemeChange(() => {
-      const next = themeOf(this.root);
-      if (theme !== (theme = JSON.stringify(next))) this.inTurn(() => this.picture?.change(next));
-    }, this.life.signal);
-    const sizes = new ResizeObserver(() => this.inTurn(() => this.picture?.fit(this.room())));
-    sizes.observe(this.root);
-    this.life.signal.addEventListener('abort', () => sizes.disconnect());
+    const adapt = async (): Promise<void> => {
+      await this.picture?.change({ ink: inkOf(this.root) });
+      await this.picture?.fit(this.room());
+    };
+    watchLook(this.root, () => this.inTurn(adapt), this.life.signal);
   }
 
   dispose(): void {
@@ -97,8 +95,8 @@ class ChartView {
   }
 
   private async show(output: ChartOutput): Promise<void> {
-    const guess = Math.min(1, Math.max(0.2, (this.room() - MARGINS) / Math.max(...Object.values(output.widths), 1)));
-    const look = { ...themeOf(this.root), zoom: this.zoom, stretch: this.picture?.stretch ?? guess };
+    const guess = clamp((this.room() - MARGINS) / Math.max(...Object.values(output.widths), 1), 0.2, 1);
+    const look = { ink: inkOf(this.root), zoom: this.zoom, stretch: this.picture?.stretch ?? guess };
     const picture = await Picture.create(output, look);
     await picture.fit(this.room());
     this.picture?.view.finalize();

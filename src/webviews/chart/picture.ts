@@ -1,7 +1,8 @@
+import { isEqual, sum, sumBy } from 'es-toolkit';
 import type { View } from 'vega';
 import type { ChartOutput } from '../../protocol/chart';
 import { isPath, marksOf, widthOf } from './scene';
-import { PRINT } from './theme';
+import { PRINT_INK } from './theme';
 import { createView, setLook, type Look } from './view';
 
 /** SVG stays sharp and selectable, but slows down with an element for each of many marks. */
@@ -29,7 +30,7 @@ export class Picture {
 
   /** Replaces what `plot` and `controls` hold. */
   async showIn(plot: HTMLElement, controls: HTMLElement): Promise<void> {
-    const items = marksOf(this.view).reduce((sum, { mark }) => sum + (isPath(mark) ? 1 : mark.items.length), 0);
+    const items = sumBy(marksOf(this.view), ({ mark }) => (isPath(mark) ? 1 : mark.items.length));
     await this.view
       .renderer(items > MAX_SVG_ITEMS ? 'canvas' : 'svg')
       .initialize(plot, controls)
@@ -38,7 +39,9 @@ export class Picture {
   }
 
   async change(changes: Partial<Look>): Promise<void> {
-    this.look = { ...this.look, ...changes };
+    const look = { ...this.look, ...changes };
+    if (isEqual(look, this.look)) return;
+    this.look = look;
     await setLook(this.view, this.output, this.look).runAsync();
   }
 
@@ -50,7 +53,7 @@ export class Picture {
       ...widths.map((width) => (width > MIN_PLOT_WIDTH ? MIN_PLOT_WIDTH / width : 0)),
     );
     const plots = new Map(marksOf(this.view).map(({ left, width }) => [left, width]));
-    let slope = [...plots.values()].reduce((sum, width) => sum + width, 0) / this.stretch || available;
+    let slope = sum([...plots.values()]) / this.stretch || available;
     for (let tries = 0; widths.length && tries < 4; tries++) {
       const [before, width] = [this.stretch, widthOf(this.view)];
       const stretch = Math.max(least, Math.min(1, before + (available - 4 - width) / slope));
@@ -63,7 +66,7 @@ export class Picture {
 
   /** The picture as it is shown, but dark on white, in base64. */
   async encode(format: 'svg' | 'png'): Promise<string> {
-    const view = await createView(this.output, { ...this.look, ...PRINT });
+    const view = await createView(this.output, { ...this.look, ink: PRINT_INK });
     const { signals } = this.output.spec as { signals: { name: string; bind?: object }[] };
     for (const { name, bind } of signals) if (bind) view.signal(name, this.view.signal(name));
     await view.background('#ffffff').runAsync();

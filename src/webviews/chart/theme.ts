@@ -1,21 +1,22 @@
-/** The colour of text. */
-export interface Theme {
-  ink: string;
-}
-
 /** Saved pictures are for documents, whatever the editor's theme. */
-export const PRINT: Theme = { ink: '#1f2328' };
+export const PRINT_INK = '#1f2328';
 
-/** The stylesheet resolves it from the editor's variables, or from the browser's scheme. */
-export function themeOf(root: HTMLElement): Theme {
-  return { ink: getComputedStyle(root).color };
+/** The colour of text. The stylesheet resolves it from the editor's variables, or from the browser's scheme. */
+export function inkOf(root: HTMLElement): string {
+  return getComputedStyle(root).color;
 }
 
-/** Calls `listener` whenever the theme may have changed, until `signal` aborts. */
-export function onThemeChange(listener: () => void, signal: AbortSignal): void {
+/** Calls `listener` when the width or the ink of `root` changes, until `signal` aborts. */
+export function watchLook(root: HTMLElement, listener: () => void, signal: AbortSignal): void {
+  const look = (): string => `${root.clientWidth} ${inkOf(root)}`;
+  let last = look();
+  const check = (): void => {
+    if (last !== (last = look())) listener();
+  };
+  const [sizes, themes] = [new ResizeObserver(check), new MutationObserver(check)];
+  sizes.observe(root);
   // VS Code sets its variables on the root element and the theme's kind on the body.
-  const observer = new MutationObserver(listener);
-  for (const element of [document.documentElement, document.body]) observer.observe(element, { attributes: true });
-  signal.addEventListener('abort', () => observer.disconnect());
-  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', listener, { signal });
+  for (const element of [document.documentElement, document.body]) themes.observe(element, { attributes: true });
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', check, { signal });
+  signal.addEventListener('abort', () => [sizes, themes].forEach((observer) => observer.disconnect()));
 }

@@ -3,10 +3,11 @@ import { Error as ErrorLevel, logger, parse, View, type Loader } from 'vega';
 import { expressionInterpreter } from 'vega-interpreter';
 import { SIGNALS, type ChartOutput, type TimeRange } from '../../protocol/chart';
 import { showElapsed } from './elapsed';
-import type { Theme } from './theme';
 
 /** How a chart is shown, apart from its data. */
-export interface Look extends Theme {
+export interface Look {
+  /** The colour of text. */
+  ink: string;
   zoom: TimeRange | null;
   /** The part of their largest value that the open widths get. */
   stretch: number;

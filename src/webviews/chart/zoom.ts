@@ -1,3 +1,4 @@
+import { clamp } from 'es-toolkit';
 import type { TimeRange } from '../../protocol/chart';
 import { element } from '../dom';
 import type { Picture } from './picture';
@@ -50,7 +51,7 @@ export function dragToZoom(
     const { signal } = drag;
     signal.addEventListener('abort', () => brush.remove());
     const ends = (event: PointerEvent): [number, number] => {
-      const x = Math.max(target.left, Math.min(target.left + target.width, pointOf(event, plot).x));
+      const x = clamp(pointOf(event, plot).x, target.left, target.left + target.width);
       return [Math.min(start.x, x), Math.max(start.x, x)];
     };
     const move = (event: PointerEvent): void => {

@@ -12,14 +12,15 @@ import { counted } from '../../protocol/counted';
 import { rangeText } from '../../protocol/elapsed';
 import { durationText } from '../../protocol/explorerText';
 import chartCss from '../chart/chart.css';
+import { watchLook } from '../chart/theme';
 import { Tooltip } from '../chart/tooltip';
 import { adoptStyles, element, fill } from '../dom';
 import { DetailPanel } from './detail';
 import css from './explorer.css';
-import { watchLook } from './figure';
-import { listenForGestures, zoomed, type Navigator } from './gestures';
-import { Plot, type Point, type Sight } from './plot';
+import { listenForGestures, type Navigator } from './gestures';
+import { Plot, type Point } from './plot';
 import { probe } from './probe';
+import { zoomed, type Sight } from './sight';
 import { createToolbar } from './toolbar';
 
 /** How long a movement must pause before its frame is asked for, in milliseconds. */

@@ -1,7 +1,7 @@
 import type { View } from 'vega';
 import type { TimeRange } from '../../protocol/chart';
 import type { Figure } from '../../protocol/explorer';
-import { onThemeChange, themeOf } from '../chart/theme';
+import { inkOf } from '../chart/theme';
 import { createView } from '../chart/view';
 
 /** The axis labels and padding beside a plot, in pixels. */
@@ -12,7 +12,7 @@ const NARROWEST = 240;
 export function runFigure(container: HTMLElement, figure: Figure, zoom: TimeRange | null): Promise<View> {
   const width = Math.max(NARROWEST, container.clientWidth - MARGINS);
   const stretch = width / Math.max(...Object.values(figure.widths));
-  return createView({ ...figure, data: structuredClone(figure.data) }, { ...themeOf(container), zoom, stretch });
+  return createView({ ...figure, data: structuredClone(figure.data) }, { ink: inkOf(container), zoom, stretch });
 }
 
 /** Draws a view in place of what `container` holds, with no blank moment between. */
@@ -20,17 +20,4 @@ export async function showFigure(container: HTMLElement, view: View): Promise<vo
   const holder = document.createElement('div');
   await view.renderer('canvas').initialize(holder).runAsync();
   container.replaceChildren(holder);
-}
-
-/** Calls `redraw` when the width or theme of `container` changes, until `signal` aborts. */
-export function watchLook(container: HTMLElement, redraw: () => void, signal: AbortSignal): void {
-  const look = (): string => `${container.clientWidth} ${themeOf(container).ink}`;
-  let last = look();
-  const check = (): void => {
-    if (last !== (last = look())) redraw();
-  };
-  const sizes = new ResizeObserver(check);
-  sizes.observe(container);
-  signal.addEventListener('abort', () => sizes.disconnect());
-  onThemeChange(check, signal);
 }

@@ -1,7 +1,6 @@
-import { SHORTEST } from '../../protocol/explorer';
 import { clamp, element } from '../dom';
-import type { Plot, Point, Sight } from './plot';
-import { part, scaled, shifted } from './sight';
+import type { Plot, Point } from './plot';
+import { part, shifted, zoomed, type Sight } from './sight';
 
 export interface Navigator {
   readonly sight: Sight;
@@ -13,12 +12,6 @@ export interface Navigator {
 
 /** A press that moves less than this many pixels is a click. */
 const SLOP = 4;
-
-export function zoomed({ time, places }: Sight, axis: keyof Sight, factor: number, fraction = 0.5): Partial<Sight> {
-  return axis === 'time'
-    ? { time: scaled(time, factor, fraction, SHORTEST) }
-    : { places: scaled(places, factor, fraction, 1) };
-}
 
 const KEYS: Record<string, (sight: Sight) => Partial<Sight>> = {
   ArrowLeft: ({ time }) => ({ time: shifted(time, -0.25) }),

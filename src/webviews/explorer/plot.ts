@@ -1,15 +1,10 @@
 import type { View } from 'vega';
-import { SIGNALS, type TimeRange } from '../../protocol/chart';
-import { PARTS, TENTHS, type Frame, type NodeRange } from '../../protocol/explorer';
+import { SIGNALS } from '../../protocol/chart';
+import { PARTS, TENTHS, type Frame } from '../../protocol/explorer';
 import { marksOf } from '../chart/scene';
 import { clamp, element } from '../dom';
 import { runFigure, showFigure } from './figure';
-
-/** The part of the map that is in sight. Places can be fractions while it moves. */
-export interface Sight {
-  time: TimeRange;
-  places: NodeRange;
-}
+import type { Sight } from './sight';
 
 /** A point of the plot. `x` and `y` run from 0 to 1 across the map. */
 export interface Point {

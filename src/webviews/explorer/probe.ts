@@ -1,3 +1,4 @@
+import { minBy } from 'es-toolkit';
 import type { TimeRange } from '../../protocol/chart';
 import type { Bar, Choices, Frame, NodeRange, Subject } from '../../protocol/explorer';
 import { counted } from '../../protocol/counted';
@@ -54,9 +55,11 @@ function rowsOf<Row>({ figure }: Frame, table: string): Row[] {
 function barAt(frame: Frame, time: number, place: number): Bar | undefined {
   const distance = (bar: Bar): number => Math.max(0, bar.start_time - time, time - bar.end_time);
   const reach = REACH * (frame.view.time[1] - frame.view.time[0]);
-  return rowsOf<Bar>(frame, 'explored_bars')
-    .filter((bar) => bar.top <= place && place < bar.bottom && distance(bar) <= reach)
-    .sort((a, b) => distance(a) - distance(b))[0];
+  const bars = rowsOf<Bar>(frame, 'explored_bars');
+  return minBy(
+    bars.filter((bar) => bar.top <= place && place < bar.bottom && distance(bar) <= reach),
+    distance,
+  );
 }
 
 function cellFacts({ cells, view, states }: Frame, { metrics }: Choices, index: number): Facts {

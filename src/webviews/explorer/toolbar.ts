@@ -1,7 +1,8 @@
+import { isEqual, upperFirst } from 'es-toolkit';
 import { FILTERS, type Choices, type ExplorerView } from '../../protocol/explorer';
 import { metricText } from '../../protocol/explorerText';
 import { button, element, onEnter } from '../dom';
-import type { Sight } from './plot';
+import type { Sight } from './sight';
 
 export interface Controls {
   change(view: Partial<ExplorerView>): void;
@@ -35,7 +36,7 @@ export function createToolbar(
       ...choices.filters[name].map((each) => [each]),
     ];
     const field = select<string[]>(
-      name.replace(/^./, (letter) => letter.toUpperCase()),
+      upperFirst(name),
       lists.map((list) => [list.join(', ') || 'all', list]),
       (list) => controls.change({ filters: (filters = { ...filters, [name]: list }) }),
     );
@@ -96,7 +97,6 @@ function select<Value>(
   field.addEventListener('change', () => choose(options[field.selectedIndex]?.[1] as Value));
   return {
     label: element('label', {}, name, field),
-    set: (value) =>
-      (field.selectedIndex = options.findIndex(([, each]) => JSON.stringify(each) === JSON.stringify(value))),
+    set: (value) => (field.selectedIndex = options.findIndex(([, each]) => isEqual(each, value))),
   };
 }
