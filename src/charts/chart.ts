@@ -8,7 +8,7 @@ import { allowZoom, breakAtGaps } from './plan/time';
 import { neededBy } from './plan/uses';
 import { Binder, type Source } from './spec/bind';
 import { compileToVega, openWidths } from './spec/compile';
-import { readBy } from './json';
+import { readBy } from './columns';
 import { keeping, valueOfColumn, type Relation } from './sql/relation';
 import { Results, Workspace } from './sql/workspace';
 import type { VegaSpec } from './vega';

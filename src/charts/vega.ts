@@ -3,7 +3,6 @@ export interface VegaSpec extends Group {
   data: Dataset[];
   signals: Signal[];
   width?: number;
-  height?: number;
 }
 
 export interface Group {
@@ -22,7 +21,7 @@ export interface Signal {
 
 export interface Dataset {
   name: string;
-  source?: string;
+  source?: string | string[];
   transform?: Transform[];
 }
 
@@ -102,10 +101,15 @@ export interface PlacedMark {
   scope: Group;
 }
 
+/** Whether a facet splits rows into lines or areas, and not into plots. */
+export function splitsPaths({ name }: Facet): boolean {
+  return name.startsWith('faceted_path_');
+}
+
 export function* marksIn(scope: Group): Generator<PlacedMark> {
   for (const mark of scope.marks ?? []) {
     const facet = mark.from?.facet;
-    if (facet?.name.startsWith('faceted_path_')) {
+    if (facet && splitsPaths(facet)) {
       for (const path of mark.marks ?? []) yield { mark: path, from: facet, series: facet.groupby, scope };
     } else if (mark.type === 'group') yield* marksIn(mark);
     else if (mark.from?.data) yield { mark, from: mark.from as { data: string }, series: [], scope };
@@ -127,4 +131,9 @@ export const PATHS = ['line', 'area', 'trail'];
 
 export function scaleOf(spec: VegaSpec, name: string | undefined): Scale | undefined {
   return [...groupsIn(spec)].flatMap((group) => group.scales ?? []).find((scale) => scale.name === name);
+}
+
+/** The spec's signals, with the one that Vega makes of its `width`. */
+export function signalsWithWidth({ width, signals }: VegaSpec): Signal[] {
+  return [{ name: 'width', value: width }, ...signals];
 }

@@ -1,11 +1,13 @@
+import { sumBy } from 'es-toolkit';
 import { SIGNALS, type ChartOutput } from '../../protocol/chart';
-import { columnsIn, fieldOf, readBy } from '../json';
+import { columnsIn, readBy } from '../columns';
+import { fieldOf } from '../fieldName';
 import { encodeRows, MAX_ROWS } from '../sql/arrow';
 import { keeping, untallied, Untranslatable, type Relation } from '../sql/relation';
 import type { Workspace } from '../sql/workspace';
 import { marksIn, PATHS, type Dataset, type Transform, type VegaSpec } from '../vega';
 import { summariseDomains } from './domains';
-import { hoistFacets } from './facets';
+import { dealRows, hasAreaStack, hoistFacets } from './facets';
 import { thin, thinningOf, type Detail, type Thinning } from './thin';
 import { translate } from './translate';
 import { childrenOf, isUsed, neededBy, usesOf } from './uses';
@@ -28,6 +30,7 @@ interface Flow {
 /** Moves the work of a Vega spec into DuckDB, one transform at a time, until what is left is small. */
 export class Planner {
   readonly result: Pick<ChartOutput, 'data' | 'notes' | 'refinable'> = { data: {}, notes: [], refinable: false };
+  private readonly thinnedSets = new Set<string>();
 
   constructor(
     private readonly work: Workspace,
@@ -38,14 +41,14 @@ export class Planner {
 
   async plan(sources: Map<string, Relation>): Promise<void> {
     const { spec } = this;
-    if (![...sources.values()].every(isSmall)) {
-      hoistFacets(spec);
-      summariseDomains(spec);
-    }
+    const isLarge = ![...sources.values()].every(isSmall);
+    const cells = isLarge || hasAreaStack(spec) ? hoistFacets(spec) : [];
+    if (isLarge) summariseDomains(spec);
     for (const dataset of [...spec.data]) {
       const rows = sources.get(dataset.name);
       if (rows) await this.visit(dataset, { rows, postponed: [] });
     }
+    for (const cell of cells) dealRows(spec, cell, this.thinnedSets);
   }
 
   private async visit(dataset: Dataset, input: Flow): Promise<void> {
@@ -64,7 +67,7 @@ export class Planner {
       }
     }
 
-    const children = childrenOf(spec, dataset);
+    const children = childrenOf(spec, dataset.name);
     const goesOn = rest.length === 0 && !isSmall(flow.rows);
     if (goesOn) for (const child of children) await this.visit(child, flow);
     if (goesOn && !isUsed(usesOf(spec, dataset.name))) spec.data.splice(spec.data.indexOf(dataset), 1);
@@ -110,13 +113,14 @@ export class Planner {
     const { spec, work } = this;
     const { marks, other } = usesOf(spec, dataset.name);
     const rest = dataset.transform ?? [];
-    const isShared = other || childrenOf(spec, dataset).length > 0;
+    const isShared = other || childrenOf(spec, dataset.name).length > 0;
     const thinning = isShared ? undefined : thinningOf(spec, marks, rest);
     // Repeats of a point on a line cannot be seen, so only there can a tally stand for its rows.
-    let rows = await work.copy(thinning?.series ? flow.rows : untallied(flow.rows));
-    if (thinning && !isSmall(rows)) rows = (await this.thinned(rows, thinning)) ?? rows;
+    const rows = await work.copy(thinning?.series ? flow.rows : untallied(flow.rows));
+    const thinned = thinning && !isSmall(rows) ? await this.thinned(rows, thinning) : undefined;
+    if (thinned) this.thinnedSets.add(dataset.name);
 
-    const encoded = await encodeRows(work.db, rows);
+    const encoded = await encodeRows(work.db, thinned ?? rows);
     if (encoded === undefined) {
       if (thinning?.series?.length) {
         const names = thinning.series.map((name) => `"${name}"`).join(' and ');
@@ -136,8 +140,7 @@ export class Planner {
     const { series, scale, pixels } = thinning;
     const sharers = [...marksIn(spec)].filter(({ mark }) => PATHS.includes(mark.type) || mark.type === 'symbol').length;
     // A series takes an index into a dictionary, any other column a double, and base64 adds a third.
-    const rowBytes =
-      [...rows.columns.keys()].reduce((sum, name) => sum + (series?.includes(name) ? 2 : 8), 1) * (4 / 3);
+    const rowBytes = (1 + sumBy([...rows.columns.keys()], (name) => (series?.includes(name) ? 2 : 8))) * (4 / 3);
     const maxRows = Math.min(MAX_ROWS, THINNED_BYTES / sharers / rowBytes);
     const zooms = scale.domainRaw?.signal === SIGNALS.zoom;
     const thinned = await thin(this.work, rows, thinning, maxRows, zooms ? this.detail : undefined).catch(

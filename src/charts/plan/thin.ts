@@ -1,11 +1,21 @@
+import { uniq } from 'es-toolkit';
 import type { TimeRange } from '../../protocol/chart';
-import { columnOf } from '../json';
+import { columnOf } from '../columns';
 import { OPEN_WIDTH } from '../spec/style';
 import { aggregate, keysOf } from '../sql/aggregate';
 import { m4, SKIPS, type Grid } from '../sql/m4';
 import { column, double, filtered, joined, keeping, nested, untallied, type Relation } from '../sql/relation';
 import type { Workspace } from '../sql/workspace';
-import { encodingOf, PATHS, scaleOf, type PlacedMark, type Scale, type Transform, type VegaSpec } from '../vega';
+import {
+  encodingOf,
+  PATHS,
+  scaleOf,
+  signalsWithWidth,
+  type PlacedMark,
+  type Scale,
+  type Transform,
+  type VegaSpec,
+} from '../vega';
 
 /** How to draw a data set's marks from few rows, at the resolution of the screen. */
 export interface Thinning {
@@ -53,14 +63,14 @@ export function thinningOf(spec: VegaSpec, marks: PlacedMark[], rest: Transform[
   // Extremes mean nothing among categories, and thinning would drop some from the axis.
   if (across.some((channel) => encodingOf(first, channel).field && !isContinuous(channel))) return undefined;
   const values = marks.flatMap(({ mark }) => across.map((channel) => encodingOf(mark, channel).field));
-  const sizes = [{ name: 'width', value: spec.width }, ...spec.signals].filter(({ name }) =>
-    /(width|height)$/i.test(name),
-  );
+  const sizes = signalsWithWidth(spec).filter(({ name }) => /(width|height)$/i.test(name));
   return {
     scale: scaleOf(spec, scale) as Scale,
     along: columnOf(field),
-    series: isOutliers ? undefined : [...new Set(marks.flatMap(({ series }) => series))].map(columnOf),
-    values: [...new Set(values)].filter((value) => typeof value === 'string').map(columnOf),
+    series: isOutliers ? undefined : uniq(marks.flatMap(({ series }) => series)).map(columnOf),
+    values: uniq(values)
+      .filter((value) => typeof value === 'string')
+      .map(columnOf),
     stack,
     pixels: Math.max(OPEN_WIDTH, ...sizes.map(({ value }) => Number(value) || 0)),
   };

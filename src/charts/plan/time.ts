@@ -1,5 +1,6 @@
 import { SIGNALS, type TimeMark } from '../../protocol/chart';
-import { columnOf, datum, objectsIn } from '../json';
+import { columnOf, datum } from '../columns';
+import { objectsIn } from '../json';
 import { SKIPS } from '../sql/m4';
 import { encodingOf, marksIn, PATHS, scaleOf, type Transform, type VegaSpec } from '../vega';
 
@@ -42,27 +43,25 @@ export function breakAtGaps(spec: VegaSpec): void {
  */
 function gapMarkers(field: string, groupby: string[], isStacked: boolean): Transform[] {
   const formula = (as: string, expr: string): Transform => ({ type: 'formula', as: `hpcnb_${as}`, expr });
-  const join = (op: string, of: string, as: string, by = groupby): Transform[] => [
-    { type: 'joinaggregate', groupby: by, ops: [op], fields: [of], as: [as] },
-  ];
+  const join = (ops: string[], of: string, as: string[], by = groupby): Transform => ({
+    type: 'joinaggregate',
+    groupby: by,
+    ops,
+    fields: ops.map(() => of),
+    as,
+  });
   const time = datum(columnOf(field));
   return [
     // The rows that Vega imputes for a stack have to learn this from the others.
-    ...(isStacked ? join('max', SKIPS, SKIPS, [field]) : []),
+    ...(isStacked ? [join(['max'], SKIPS, [SKIPS], [field])] : []),
     { type: 'window', groupby, sort: { field }, ops: ['lead'], fields: [field], as: ['hpcnb_next'] },
     formula(
       'step',
       `!datum.${SKIPS} && isValid(${time}) && datum.hpcnb_next > ${time} ? datum.hpcnb_next - ${time} : null`,
     ),
-    ...join('median', 'hpcnb_step', 'hpcnb_usual'),
+    join(['median'], 'hpcnb_step', ['hpcnb_usual']),
     formula('near', 'datum.hpcnb_step ? +(abs(datum.hpcnb_step / datum.hpcnb_usual - 1) <= 0.5) : null'),
-    {
-      type: 'joinaggregate',
-      groupby,
-      ops: ['sum', 'mean'],
-      fields: ['hpcnb_near', 'hpcnb_near'],
-      as: ['hpcnb_n', 'hpcnb_part'],
-    },
+    join(['sum', 'mean'], 'hpcnb_near', ['hpcnb_n', 'hpcnb_part']),
     formula(
       'gap',
       'datum.hpcnb_n >= 5 && datum.hpcnb_part >= 0.6 && datum.hpcnb_step > 2 * datum.hpcnb_usual ? [0, 1] : [0]',

@@ -1,6 +1,7 @@
 import { timeUnits, type TimeUnit } from 'vega';
 import { literal } from '../../engine/sql';
-import { columnOf, isObject } from '../json';
+import { columnOf } from '../columns';
+import { isObject } from '../json';
 import { aggregate, keysOf, measuresOf, tally, wantsTally } from '../sql/aggregate';
 import { binOf, chooseBins } from '../sql/bin';
 import { density, quantiles } from '../sql/distribution';

@@ -1,7 +1,9 @@
-import { objectsIn, readBy, stringsIn } from '../json';
+import { readBy } from '../columns';
+import { objectsIn, stringsIn } from '../json';
 import {
   groupsIn,
   marksIn,
+  splitsPaths,
   type Dataset,
   type Domain,
   type Group,
@@ -25,7 +27,7 @@ export function usesOf(spec: VegaSpec, name: string): Uses {
     ((scope === spec ? undefined : scope.data?.find((local) => local.name === data)?.source) ?? data) === name;
   const groups = [...groupsIn(spec)] as Mark[];
   const isCells = ({ from }: Mark): boolean =>
-    from?.data === name || (from?.facet?.data === name && !from.facet.name.startsWith('faceted_path_'));
+    from?.data === name || (from?.facet?.data === name && !splitsPaths(from.facet));
   return {
     marks: [...marksIn(spec)]
       .filter(({ scope, from }) => reads(scope, from.data))
@@ -52,7 +54,7 @@ export function isUsed({ marks, domains, other }: Uses): boolean {
   return other || marks.length > 0 || domains.length > 0;
 }
 
-export function childrenOf(spec: VegaSpec, { name }: Dataset): Dataset[] {
+export function childrenOf(spec: VegaSpec, name: string): Dataset[] {
   return spec.data.filter(({ source }) => source === name);
 }
 
@@ -69,7 +71,7 @@ export function neededBy(spec: VegaSpec, dataset: Dataset): (column: string) => 
   );
   const tests = [
     readBy([transforms, domains, marks.map(({ mark, series }) => [mark.encode, mark.sort, series, selections])]),
-    ...childrenOf(spec, dataset).map((child) => neededBy(spec, child)),
+    ...childrenOf(spec, dataset.name).map((child) => neededBy(spec, child)),
   ];
   return (column) => tests.some((test) => test(column));
 }

@@ -1,9 +1,10 @@
-import { splitAccessPath } from 'vega';
+import { upperFirst } from 'es-toolkit';
 import { SqlError } from '../../engine/errors';
 import type { Column, Runner } from '../../engine/runner';
 import { identifier } from '../../engine/sql';
 import { splitStatements } from '../../engine/statements';
 import type { ChartContext } from '../charts';
+import { columnOf } from '../columns';
 import { checkColumn, columnsAfter, type Columns } from './fields';
 import { isObject, objectsIn, stringsIn, type Json } from '../json';
 import { typeQuantities } from './quantities';
@@ -124,7 +125,7 @@ export class Binder {
     // A selection's field, which a scale's domain can name, belongs to another view.
     if (typeof field !== 'string' || 'param' in definition) return;
     checkColumn(field, columns);
-    const name = splitAccessPath(field).join('.');
+    const name = columnOf(field);
     if ('op' in definition || 'order' in definition) return;
     if (definition.type === 'temporal' || timeUnit) readAsTime?.(name);
     const type = columns?.get(name) ?? '';
@@ -140,7 +141,7 @@ export class Binder {
     const hasUnit = unit && !isObject(aggregate) && !UNITLESS.includes(aggregate as string);
     // Vega-Lite's own title would keep the field's backslashes, and one before a quotation mark breaks its tooltip.
     if ((hasUnit || field.includes('\\')) && !('title' in definition)) {
-      const of = typeof aggregate === 'string' ? `${aggregate.replace(/^./, (first) => first.toUpperCase())} of ` : '';
+      const of = typeof aggregate === 'string' ? `${upperFirst(aggregate)} of ` : '';
       definition.title = `${of}${name}${hasUnit ? ` (${unit})` : ''}`;
     }
   }

@@ -1,11 +1,12 @@
 import { logger, parse, Warn, type Spec } from 'vega';
 import { compile, type TopLevelSpec } from 'vega-lite';
 import { SIGNALS } from '../../protocol/chart';
-import { columnOf, datum, type Json } from '../json';
+import { columnOf, datum } from '../columns';
+import { type Json } from '../json';
 import { keepMissing } from './missing';
 import { OPEN_STEP, OPEN_WIDTH, STYLE, TICK_FORMATS } from './style';
 import { useUtc } from './utc';
-import { groupsIn, scaleOf, type Transform, type VegaSpec } from '../vega';
+import { groupsIn, scaleOf, signalsWithWidth, type Transform, type VegaSpec } from '../vega';
 
 /** The warnings by which Vega-Lite says that it leaves out something the spec asked for. */
 const IGNORED = /^(invalid|ignoring an invalid)|is not a valid|does not contain any data field/i;
@@ -50,7 +51,7 @@ function withoutUnknownDensity(transform: Transform): Transform[] {
 
 /** The signals that hold a width which the user left open. */
 export function openWidths(spec: VegaSpec): Record<string, number> {
-  const open = [{ name: 'width', value: spec.width }, ...spec.signals].filter(
+  const open = signalsWithWidth(spec).filter(
     ({ name, value }) => /(width|x_step)$/i.test(name) && (value === OPEN_WIDTH || value === OPEN_STEP),
   );
   return Object.fromEntries(open.map(({ name, value }) => [name, value as number]));

@@ -1,5 +1,7 @@
 import { parseExpression, splitAccessPath } from 'vega';
-import { columnsIn, fieldOf, objectsIn, stringsIn, type Json } from '../json';
+import { columnsIn } from '../columns';
+import { fieldOf } from '../fieldName';
+import { objectsIn, stringsIn, type Json } from '../json';
 import { isNumber } from '../sql/relation';
 import type { Node } from '../vega';
 

@@ -10,12 +10,14 @@ const OF_NUMBERS = new RegExp(
 
 /**
  * JavaScript counts null as 0, so a missing reading would pull down a mean of `datum.watts / 1000` and pass
- * `datum.watts < 5`. This has filters and calculations take it as NaN, which Vega leaves out.
+ * `datum.watts < 5`. This has filters, calculations, conditions and a mark's expressions take it as NaN, which Vega
+ * leaves out.
  */
 export function keepMissing(spec: VegaSpec): void {
   for (const part of objectsIn(spec)) {
-    if ((part.type === 'filter' || part.type === 'formula') && typeof part.expr === 'string') {
-      part.expr = written(parseExpression(part.expr) as Node);
+    for (const key of ['expr', 'test', 'signal']) {
+      const text = part[key];
+      if (typeof text === 'string' && /\bdatum[.[]/.test(text)) part[key] = written(parseExpression(text) as Node);
     }
   }
 }

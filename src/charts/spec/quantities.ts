@@ -1,4 +1,5 @@
-import { columnOf, isObject, objectsIn, type Json } from '../json';
+import { columnOf } from '../columns';
+import { isObject, objectsIn, type Json } from '../json';
 import { isNumber } from '../sql/relation';
 import type { Columns } from './fields';
 

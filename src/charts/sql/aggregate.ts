@@ -1,4 +1,5 @@
-import { columnOf } from '../json';
+import { uniq } from 'es-toolkit';
+import { columnOf } from '../columns';
 import type { Measures, Transform } from '../vega';
 import { column, double, keeping, nested, number, select, untallied, Untranslatable, valid } from './relation';
 import { withColumns, type Relation, type Value } from './relation';
@@ -31,7 +32,7 @@ export function measuresOf(transform: Transform): Measure[] {
 }
 
 export function keysOf(transform: Transform): string[] {
-  return [...new Set(transform.groupby)].map(columnOf);
+  return uniq(transform.groupby ?? []).map(columnOf);
 }
 
 /** Whether the measures are cheaper on a tally: a quantile then sorts the distinct values instead of holding all. */
@@ -73,7 +74,7 @@ export async function aggregate(
     ...keys.map((key, i) => [key, values[i] as Value] as const),
     ...measures.map((measure) => [measure.as, measureOf(rows, measure, measures)] as const),
   ]);
-  const terms = [...new Set(values.map(({ key }, i) => key ?? i + 1))].join(', ');
+  const terms = uniq(values.map(({ key }, i) => key ?? i + 1)).join(', ');
   const groups = { ...rows, columns, weight: undefined, order: rows.order && `min(${rows.order})` };
   return work.store(groups, `GROUP BY ${terms || '()'} HAVING count(*) > 0`);
 }

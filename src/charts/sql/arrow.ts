@@ -11,7 +11,7 @@ export async function encodeRows(db: Runner, relation: Relation): Promise<string
   if ((relation.size ?? 0) > MAX_ROWS) return undefined;
   const rows = nested(untallied(relation), `LIMIT ${MAX_ROWS + 1}`);
   const sql = select(rows, ['place', ...[...rows.columns.values()].map((value) => value.sql)], 'ORDER BY ALL');
-  const [places = [], ...columns] = await db.stream(sql, (result) => result.getColumns());
+  const [places = [], ...columns] = await db.whole(sql, (result) => result.getColumns());
   if (places.length > MAX_ROWS) return undefined;
   const vectors = [...rows.columns].map(([name, { kind }], i) => {
     const values = columns[i] ?? [];
@@ -20,15 +20,6 @@ export async function encodeRows(db: Runner, relation: Relation): Promise<string
     return [name, vectorFromArray(values, repeats ? new Dictionary(type, new Int16()) : type)] as const;
   });
   // A count reads no column, and a table without one has no rows.
-  const table = new Table(
-    vectors.length
-      ? Object.fromEntries(vectors)
-      : {
-          '': vectorFromArray(
-            places.map(() => true),
-            new Bool(),
-          ),
-        },
-  );
-  return Buffer.from(tableToIPC(table)).toString('base64');
+  if (vectors.length === 0) vectors.push(['', vectorFromArray(places.map(Boolean), new Bool())]);
+  return Buffer.from(tableToIPC(new Table(Object.fromEntries(vectors)))).toString('base64');
 }

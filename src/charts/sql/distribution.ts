@@ -1,4 +1,4 @@
-import { columnOf } from '../json';
+import { columnOf } from '../columns';
 import type { Transform } from '../vega';
 import { aggregate, keysOf, tally } from './aggregate';
 import { column, double, joined, keeping, nested, number, unnested, Untranslatable } from './relation';
@@ -15,6 +15,11 @@ interface Distribution extends Transform {
   bandwidth?: number;
   extent?: [number, number];
 }
+
+/** Beyond this many distinct values, a density merges those within a small part of its bandwidth. */
+const EXACT_VALUES = 10_000;
+/** Moves a curve by about a hundred-thousandth of its height. */
+const PARTS_OF_BANDWIDTH = 64;
 
 /** Vega's `quantile`: a row for each group and probability. */
 export async function quantiles(work: Workspace, rows: Relation, transform: Distribution): Promise<Relation> {
@@ -41,7 +46,7 @@ export async function density(work: Workspace, input: Relation, transform: Distr
     ),
   );
   const extent = transform.extent ?? (await work.extent(rows, column(rows, field, 'number')));
-  if (!extent || (rows.size ?? 0) > COPY_ROWS) throw new Untranslatable('a density of so many distinct values');
+  if (!extent) throw new Untranslatable('a density of no values');
 
   const statistics = (['count', 'stdev', 0.25, 0.75] as const).map((op) => ({ op, field, as: `\0${op}` }));
   const both = joined(rows, await aggregate(work, rows, keys, statistics), keys);
@@ -49,14 +54,16 @@ export async function density(work: Workspace, input: Relation, transform: Distr
   // Scott's rule, with Vega's fallbacks for values that do not spread.
   const spreads = [`least(${deviation}, (${q3} - ${q1}) / 1.34)`, deviation, `abs(${q1})`];
   const scott = `1.06 * coalesce(${spreads.map((sql) => `nullif(${sql}, 0)`).join(', ')}, 1) * pow(${n}, -0.2)`;
-  const [from, span] = [double(extent[0]), double(extent[1] - extent[0])];
-  const grid = nested(
-    withColumns(both, [
-      ['\0width', number(bandwidth ? double(bandwidth) : scott)],
-      ['\0at', number(`${from} + unnest(range(${Number(steps)} + 1)) / ${Number(steps)} * ${span}`)],
-    ]),
+  let kernels = withColumns(
+    keeping(both, (name) => !name.startsWith('\0') || name === '\0count'),
+    [['\0width', number(bandwidth ? double(bandwidth) : scott)]],
   );
+  if ((rows.size ?? 0) > EXACT_VALUES) kernels = await merged(work, kernels, field);
+  if ((kernels.size ?? 0) > COPY_ROWS) throw new Untranslatable('a density with so narrow a bandwidth');
 
+  const [from, span] = [double(extent[0]), double(extent[1] - extent[0])];
+  const points = number(`${from} + unnest(range(${Number(steps)} + 1)) / ${Number(steps)} * ${span}`);
+  const grid = nested(withColumns(kernels, [['\0at', points]]));
   const [x, width, point, count] = [field, '\0width', '\0at', '\0count'].map((name) => column(grid, name).sql);
   const z = `((${point} - ${x}) / ${width})`;
   const kernel = transform.cumulative ? normalCdf(z) : `${normalPdf(z)} / ${width}`;
@@ -65,6 +72,22 @@ export async function density(work: Workspace, input: Relation, transform: Distr
     [height, number(transform.counts ? kernel : `${kernel} / ${count}`)],
   ]);
   return aggregate(work, terms, [...keys, at], [{ op: 'sum', field: height, as: height }]);
+}
+
+/** A tally in which neighbouring values of `field` count as their mean. */
+function merged(work: Workspace, input: Relation, field: string): Promise<Relation> {
+  const rows = nested(input);
+  const [x, width] = [field, '\0width'].map((name) => column(rows, name).sql);
+  const weight = rows.weight ?? '1';
+  const others = [...rows.columns].filter(([name]) => name !== field).map(([, { sql }]) => sql);
+  return work.store(
+    {
+      ...withColumns(rows, [[field, number(`weighted_avg(${x}, ${weight})`)]]),
+      weight: `sum(${weight})::BIGINT`,
+      order: rows.order && `min(${rows.order})`,
+    },
+    `GROUP BY ${others.join(', ')}, floor(${x} / ${width} * ${PARTS_OF_BANDWIDTH})`,
+  );
 }
 
 function normalPdf(z: string): string {

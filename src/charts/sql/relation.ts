@@ -1,5 +1,5 @@
 import type { Column } from '../../engine/runner';
-import { identifier } from '../../engine/sql';
+import { identifier, isNumeric } from '../../engine/sql';
 
 /** An SQL expression for one of the values that Vega knows: a DOUBLE, a VARCHAR or a BOOLEAN. */
 export interface Value {
@@ -32,7 +32,7 @@ export interface Relation {
 export class Untranslatable extends Error {}
 
 export function isNumber(type: string): boolean {
-  return /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*\)|FLOAT|DOUBLE|INTERVAL)$/.test(type);
+  return isNumeric({ type }) || type === 'INTERVAL';
 }
 
 export function isTime(type: string): boolean {

@@ -1,4 +1,4 @@
-import { columnOf } from '../json';
+import { columnOf } from '../columns';
 import type { Transform } from '../vega';
 import { keysOf, measureOf, measuresOf, partition, tally } from './aggregate';
 import { column, number, select, Untranslatable, valid, withColumns, type Relation, type Value } from './relation';

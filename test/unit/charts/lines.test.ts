@@ -72,6 +72,27 @@ test('a thinned stack keeps its highest total, and every layer at each instant',
   expect(Math.max(...[...a, ...b].map(({ datum }) => datum.watts_end))).toBe(peak);
 });
 
+const stack = lines('area').encoding;
+const inRows = { mark: 'area', encoding: { ...stack, row: { field: 'rack' } } };
+const outlined = { facet: { row: { field: 'rack' } }, spec: { mark: { type: 'area', line: true }, encoding: stack } };
+test.each([
+  ['few', 100, inRows],
+  ['many', 20_000, inRows],
+  ['many outlined', 20_000, outlined],
+  ['many, on their own scales,', 20_000, { ...inRows, resolve: { scale: { y: 'independent' } } }],
+])('%s stacked samples leave no gap in a facet that has other instants', async (_, ticks, spec) => {
+  const { db, prepare } = await openCharts(`${samples(ticks, 2000)};
+    CREATE TABLE racked AS SELECT node, ts + to_seconds(7 * rack) AS ts, watts * rack AS watts, rack FROM t, range(1, 3) r(rack)`);
+  const paths = itemsOf(await layOut(await prepare({ data: { table: 'racked' }, ...spec })));
+  const items = paths.flat();
+  const { peak } = await db.row('SELECT max(w) AS peak FROM (SELECT sum(watts) AS w FROM racked GROUP BY ts)');
+
+  expect(paths).toHaveLength(spec === outlined ? 8 : 4);
+  expect(items.filter(({ datum, defined }) => datum.watts === 0 || !defined)).toEqual([]);
+  expect(Math.max(...items.map(({ datum }) => datum.watts_end))).toBe(peak);
+  expect(Math.min(...items.map(({ y }) => y))).toBeGreaterThanOrEqual(0);
+});
+
 test('a cumulative distribution of many rows has the share of each value', async () => {
   const { db, prepare } = await openCharts(samples(300_000, 2000));
   const output = await prepare({

@@ -41,6 +41,19 @@ describe.each([
   });
 });
 
+test.each([
+  ['a test', { encoding: { color: { condition: { test: 'datum.watts < 200', value: 'red' }, value: 'blue' } } }],
+  [
+    'a predicate',
+    { encoding: { color: { condition: { test: { field: 'watts', lte: 200 }, value: 'red' }, value: 'blue' } } },
+  ],
+  ['an expression', { mark: { type: 'square', color: { expr: "datum.watts < 200 ? 'red' : 'blue'" } } }],
+])('a missing reading is not coloured as a low one by %s', async (_, spec) => {
+  const { prepare } = await openCharts(table(1));
+  const [items] = itemsOf(await layOut(await prepare({ data: { table: 't' }, mark: 'square', ...spec })));
+  expect(items.map(({ fill }) => fill)).toEqual(['red', 'blue', 'blue']);
+});
+
 test('missing and infinite times do not move a thinned line', async () => {
   const { prepare } = await openCharts(`CREATE TABLE t AS
     SELECT TIMESTAMP '2022-07-01' + to_seconds(i) AS "at", i % 7 AS watts FROM range(20000) r(i)

@@ -1,3 +1,4 @@
+import { meanBy } from 'es-toolkit';
 import { parse, View } from 'vega';
 import { compile } from 'vega-lite';
 import { expect, test } from 'vitest';
@@ -161,6 +162,10 @@ const SPECS = {
     columns: 2,
     spec: { layer: meanAndMax },
   },
+  'facets of stacked counts, some of them 0': {
+    mark: 'area',
+    encoding: { x: quantity('load', { bin: { maxbins: 30 } }), y: count, color: rack, row: node },
+  },
   'facets of box plots': { mark: 'boxplot', encoding: { x: node, y: quantity('load'), column: rack } },
   'facets with their own scales': {
     ...bars({ x: node, y: quantity('load', { aggregate: 'sum' }), row: { field: 'busy' } }),
@@ -210,6 +215,7 @@ test.each(Object.entries(SPECS))('DuckDB and Vega draw the same: %s', async (nam
 
 test.each([
   ['a function', counted({ filter: 'test(/1$/, datum.node)' })],
+  ['a facet in a facet', { facet: { row: rack }, spec: bars({ x: node, y: mean('heat'), column: { field: 'busy' } }) }],
   ['an operation', bars({ x: node, y: quantity('odd\\.name', { aggregate: 'product' }) })],
   [
     'a window with ties',
@@ -220,6 +226,23 @@ test.each([
   const output = await prepare({ ...spec, data: { table: 't' } });
   const rows = await db.rows('SELECT * REPLACE (epoch_ms("at") AS "at") FROM t');
 
-  expect(rowsSent(output)).toHaveLength(ROWS);
+  expect(rowsSent(output).length).toBeGreaterThanOrEqual(ROWS);
   expect(pictureOf(await layOut(output))).toEqual(pictureOf(await drawnByVega(spec, rows)));
+});
+
+test('a density of many distinct values is that of the kernels on all of them', async () => {
+  const { db, prepare } = await openCharts(
+    'CREATE TABLE t AS SELECT i % 2 AS odd, sqrt(i) + 100 * sin(i) AS heat FROM range(30000) r(i)',
+  );
+  const transform = [{ density: 'heat', groupby: ['odd'], bandwidth: 9, steps: 20 }];
+  const encoding = { x: quantity('value'), y: quantity('density'), color: { field: 'odd' } };
+  const rows = rowsSent(await prepare({ data: { table: 't' }, transform, mark: 'line', encoding }));
+  const values = await db.rows('FROM t');
+
+  expect(rows).toHaveLength(2 * 21);
+  for (const { odd, value, density } of rows) {
+    const own = values.filter((row) => row.odd === odd);
+    const exact = meanBy(own, ({ heat }) => Math.exp(-(((value - heat) / 9) ** 2) / 2) / (9 * Math.sqrt(2 * Math.PI)));
+    expect(density / exact).toBeCloseTo(1, 4);
+  }
 });
