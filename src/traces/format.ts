@@ -191,6 +191,8 @@ export interface Mapping {
   onDemand?: OnDemandTable[];
   /** Set by a format that is `alone` and has every table of `onlyFor`. The common model is then not made. */
   withoutModel?: boolean;
+  /** A query for the `run_id` and `kwh` of jobs whose energy the files record, and no samples give. */
+  jobEnergy?: string | undefined;
   /** Tables that only the model needed. They are counted and dropped. */
   spent?: string[];
   notes?: string[];

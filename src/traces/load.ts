@@ -56,6 +56,7 @@ export interface Trace {
   schemas: TraceSchema[];
   /** SQL for a sample's node power in watts. */
   watts: string | undefined;
+  jobEnergy?: Mapping['jobEnergy'];
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
   /** Whether samples come from Parquet that may repeat them or have NaN for a missing value. */
@@ -163,6 +164,7 @@ async function buildModel(
     calendar: hasCalendar(sources),
     schemas: [...mappings.keys()].flatMap(({ schema }) => schema ?? []),
     watts: metrics.read('power'),
+    jobEnergy: [...mappings.values()].find(({ jobEnergy }) => jobEnergy)?.jobEnergy,
     roleColumns,
     unchecked: holding('samples').some(({ table, clean }) => !table.input.text && !clean),
     ownTimes: samples.ownTimes,

@@ -56,11 +56,16 @@ export class Meter {
   }
 
   async fillEnergy(db: Runner): Promise<void> {
-    const { watts } = this.facts;
-    if (!watts) return;
+    const { watts, jobEnergy } = this.facts;
+    await db.run('DELETE FROM hpcnb.job_energy; DELETE FROM hpcnb.node_energy');
+    if (watts) await this.integratePower(db, watts);
+    if (jobEnergy)
+      await db.run(`INSERT INTO hpcnb.job_energy FROM (${jobEnergy}) ANTI JOIN hpcnb.job_energy USING (run_id)`);
+  }
+
+  private async integratePower(db: Runner, watts: string): Promise<void> {
     const message = 'Adding up energy';
     const last = await holdSamples(db, message, watts, this.facts.sampleBatches ?? this.batches);
-    await db.run('DELETE FROM hpcnb.job_energy; DELETE FROM hpcnb.node_energy');
     await eachBatch(db, message, this.batches, async (nodes) => {
       await this.observe(db, nodes, last);
       await this.addEnergy(db);

@@ -26,7 +26,7 @@ export async function jobEnergy(
   facts: TraceFacts,
 ): Promise<JobEnergy> {
   checkedRun(run);
-  if (![ENERGY, COVERAGE].every((part) => session.deferred.isFilled(part))) {
+  if (!facts.jobEnergy && ![ENERGY, COVERAGE].every((part) => session.deferred.isFilled(part))) {
     const connection = await session.database.connect();
     const catalog = identifier(`hpcnb_${randomUUID()}`);
     try {

@@ -31,6 +31,8 @@ export interface TraceFacts {
   clock: string;
   /** SQL for a sample's node power in watts. */
   watts: string | undefined;
+  /** A query for the `run_id` and `kwh` of jobs whose energy the trace records. */
+  jobEnergy?: string | undefined;
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
   /** Whether samples may repeat, or have NaN for a missing value. */

@@ -246,7 +246,7 @@ model:
   allocations:
     from: |
       SELECT job_name, machine_id, start_time, end_time, status = 'Running' AS is_running, planned_cores,
-        task_name, instance_name, seq_no, status, used_cores
+        task_name, instance_name, seq_no, was_retried, status, used_cores
       FROM attempts
       UNION ALL BY NAME
       SELECT coalesce(app_du, container_id) AS job_name, machine_id, start_time, end_time, true AS is_running, planned_cores,

@@ -81,6 +81,7 @@ tables:
       - { name: simulation_time, type: DOUBLE, unit: s, optional: true, invalid: [-1], meaning: Real time. }
       - { name: batsim_version, type: VARCHAR, optional: true }
       - { name: simulation, type: VARCHAR, sql: file_path }
+      - { name: writer, type: VARCHAR, sql: "'batsim'" }
 
   - name: batsim_hosts
     meaning: batsim-py's host monitor.
@@ -95,6 +96,7 @@ tables:
       - { name: nb_switches, type: BIGINT, meaning: A shutdown counts as two. }
       - { name: nb_computing_machines, type: BIGINT, min: 0 }
       - { name: simulation, type: VARCHAR, sql: file_path }
+      - { name: writer, type: VARCHAR, sql: "'batsim-py'" }
 
   - name: batsim_real_exec_info
     meaning: What a run of Batsim 5 cost in real time and memory.

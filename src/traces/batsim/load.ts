@@ -8,6 +8,7 @@ import type { TraceSchema } from '../schema/types';
 import schema from './batsim.trace.yaml';
 import { openJson } from './claim';
 import { defineIntervalSets } from './intervals';
+import { JOB_ENERGY } from './jobEnergy';
 import { refuseBadRows } from './refusals';
 import { groupRuns } from './runs';
 
@@ -34,10 +35,10 @@ export async function loadRuns(db: Runner, inputs: Input[], context: LoadContext
 
   if (await hasUnixTimes(db, mapping))
     for (const { times = {} } of mapping.sources) for (const time of Object.values<Time>(times)) time.elapsed = false;
-  return mapping;
+  return { ...mapping, jobEnergy: mapping.views?.batsim_jobs && JOB_ENERGY };
 }
 
-/** The two writers give the files of energy the same header, so only another file of the run tells them apart. */
+/** The two writers give some files the same header, so any file of a run speaks for all. */
 function isBatsimPy(header: string[]): boolean {
   const has = (name: string): boolean => header.includes(name);
   return (has('final_state') && !has('metadata')) || ['mean_pp_slowdown', 'energy_waste', 'nb_unavailable'].some(has);

@@ -35,12 +35,12 @@ export const modelBasis: Basis = {
   FROM (SELECT node, list({JobId: JobId, since: since, until: until, cores: cores} ORDER BY since, until, JobId) AS held FROM hpcnb.pack_holdings
     WHERE node <> ${NOWHERE} GROUP BY node))`,
   nodeEvents: 'SELECT 0 AS NodeId, 0 AS moment, true AS online LIMIT 0',
-  taskBill: `SELECT run_id::BIGINT AS JobId, run_id::BIGINT AS TaskId, requeues AS RequeueCount,
-  if(requeued, 0, cost) AS Effected, if(requeued, cost, 0) AS Wasted
-FROM (
-  SELECT run.*, coalesce(billed.cost, if(never_ran, 0, NULL))::DOUBLE AS cost FROM (${RUNS}) run LEFT JOIN (
-    SELECT JobId AS run_id, sum(cores * price::DOUBLE * (until - since)) / 1000 AS cost
-    FROM hpcnb.pack_holdings JOIN hpcnb.pack_nodes USING (node) GROUP BY JobId) billed USING (run_id))`,
+  taskBill: `SELECT run_id::BIGINT AS JobId, run_id::BIGINT AS TaskId, (requeues + coalesce(retries, 0))::BIGINT AS RequeueCount,
+  if(requeued, 0, coalesce(kept, unbilled)) AS Effected, if(requeued, coalesce(kept + lost, unbilled), coalesce(lost, 0)) AS Wasted
+FROM (SELECT *, if(never_ran, 0, NULL)::DOUBLE AS unbilled FROM (${RUNS})) LEFT JOIN (
+  SELECT JobId AS run_id, count_if(retried) AS retries, sum(if(retried, 0, cost)) / 1000 AS kept, sum(if(retried, cost, 0)) / 1000 AS lost
+  FROM (SELECT *, cores * price::DOUBLE * (until - since) AS cost FROM hpcnb.pack_holdings JOIN hpcnb.pack_nodes USING (node))
+  GROUP BY JobId) USING (run_id)`,
 };
 
 /** `has` says which of the scheduler's tables are loaded. */

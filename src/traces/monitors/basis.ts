@@ -46,8 +46,7 @@ FROM hpcnb.jobs LEFT JOIN (SELECT run_id, count(DISTINCT node) AS hosts FROM hpc
 
 /** A run's own summaries, as one row. `by_python` marks batsim-py's, whose times and means are complete. */
 export function reportedSummary(basis: Basis): string {
-  return `SELECT simulation, bool_or(mean_pp_slowdown IS NOT NULL OR energy_waste IS NOT NULL) AS by_python,
-  max(COLUMNS(* EXCLUDE (simulation)))
+  return `SELECT simulation, bool_or(writer = 'batsim-py') AS by_python, max(COLUMNS(* EXCLUDE (simulation, writer)))
 FROM (FROM ${own(basis, 'batsim_schedule')} UNION ALL BY NAME FROM ${own(basis, 'batsim_hosts')}
   UNION ALL BY NAME SELECT simulation, time_in_simu_seconds AS simulation_time FROM ${own(basis, 'batsim_real_exec_info')})
 GROUP BY simulation`;

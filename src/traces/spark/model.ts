@@ -35,6 +35,10 @@ SELECT short.host, if(count(long.host) = 1, any_value(long.host), short.host) AS
 FROM named short LEFT JOIN named long ON split_part(long.host, '.', 1) = short.host AND long.host <> short.host
 GROUP BY short.host`;
 
+/** A success may be followed by a speculative copy, and is still the attempt that counts. */
+const WAS_RETRIED =
+  'NOT successful AND attempt < max(attempt) OVER (PARTITION BY appIndex, stageId, stageAttemptId, taskIndex)';
+
 /** A Spark job is a job, and a task attempt an allocation. */
 export async function logSources(db: Runner, table: Table): Promise<[JobSource, AllocationSource]> {
   await db.define(`CREATE TABLE hpcnb.spark_credits AS\n${CREDITS}`);
@@ -55,11 +59,12 @@ export async function logSources(db: Runner, table: Table): Promise<[JobSource, 
       holds: 'allocations',
       table,
       // A resubmission repeats the interval of an earlier success.
-      from: `(FROM hpcnb.spark_task_runs JOIN hpcnb.spark_credits USING (appIndex, stageId, stageAttemptId)
+      from: `(SELECT *, ${WAS_RETRIED} AS was_retried
+  FROM hpcnb.spark_task_runs JOIN hpcnb.spark_credits USING (appIndex, stageId, stageAttemptId)
   LEFT JOIN hpcnb.spark_hosts USING (host) WHERE reason IS DISTINCT FROM 'Resubmitted')`,
       fields: { job: KEY, node: 'node', cores: 'cores', gpus: 'gpus', running: 'false' },
       times: { start_time: time('launchTime'), end_time: time('nullif(finishTime, 0)') },
-      others: kept('stageId', 'stageAttemptId', 'taskId', 'executorId'),
+      others: kept('stageId', 'stageAttemptId', 'taskId', 'executorId', 'was_retried'),
     },
   ];
 }

@@ -67,6 +67,31 @@ test('an export of jobs with no submission loads again', async () => {
   expect(await shown('SELECT makespan, mean_waiting_time FROM scheduler_monitor')).toEqual([['30.0', null]]);
 });
 
+test('an export of jobs that hold their hosts in turn loads again to the same hours', async () => {
+  const { shown, step } = await loaded({
+    'batch_instance.csv': [
+      'ins_1,M1,j_1,1,Terminated,10,20,m_1,1,1,,,,',
+      'ins_2,M1,j_1,1,Terminated,20,50,m_2,1,1,,,,',
+      'ins_3,M1,j_2,1,Running,30,45,m_1,1,1,,,,',
+    ].join('\n'),
+  });
+  const hours = 'SELECT time_computing, time_idle FROM host_monitor';
+  expect(await shown(hours)).toEqual([['55.0', '45.0']]);
+  await step({ export: { format: 'batsim', to: 'out' } });
+  await step('load: out');
+  expect(await shown(hours)).toEqual([['55.0', '45.0']]);
+});
+
+test("a job's energy is Batsim's figure, unless it shared a host", async () => {
+  const jobs = ['1,0,2,10,0,0-1,7200', '2,0,1,10,10,1,3600', '3,0,2,30,0,2-3,900', '4,0,1,5,20,3,90', '5,0,1,5,0,4,-1'];
+  const { shown, step, session } = await loaded({ 'jobs.csv': `${HEADER.trim()},consumed_energy\n${jobs.join('\n')}` });
+  const [{ id }] = await step('explore: {}');
+  expect(await session.handlers.explorerEnergy({ id, run: 1 }, new AbortController().signal)).toMatchObject({
+    energy_kwh: 0.002,
+  });
+  expect((await shown('SELECT energy_kwh FROM job_summary ORDER BY job_id')).flat()).toEqual(['0.002', '0.001', null, null, null]);
+});
+
 test('an empty prefix is found, one run keeps its host numbers, and times show as elapsed', async () => {
   const { shown, step, session } = await loaded({ '_jobs.csv': `${HEADER}0#2,60,2,90000.5,30,7 3\n` });
   expect(

@@ -212,6 +212,19 @@ describe('the five tables', () => {
     }
   });
 
+  test('bill an attempt that was retried as wasted, and a last one that failed as effected', async () => {
+    const { step, shown } = await openSession({
+      'batch_task.csv': 'M1,2,j_1,1,Failed,10,100,200,0.2',
+      'batch_instance.csv': [
+        'ins_1,M1,j_1,1,Failed,10,15,m_1,1,2,,,,',
+        'ins_1,M1,j_1,1,Terminated,20,50,m_2,2,2,,,,',
+        'ins_2,M1,j_1,1,Failed,10,100,m_1,1,1,,,,',
+      ].join('\n'),
+    });
+    await step('load: .');
+    expect(await shown('SELECT RequeueCount, Effected, Wasted FROM TaskBill')).toEqual([['1', '240.0', '10.0']]);
+  });
+
   test('bill a requeued run as wasted, keep a formula as text, and load again', async () => {
     const { step, shown, folder } = await openSession({
       'jobs.csv':
