@@ -1,8 +1,10 @@
 import { literal } from '../../engine/sql';
 
+export const jsonPath = (keys: string[]): string => `$${keys.map((key) => `."${key}"`).join('')}`;
+
 /** A value of an event's `detail`, by its keys. */
 export function detail(type: string, ...keys: string[]): string {
-  const path = literal(`$${keys.map((key) => `."${key}"`).join('')}`);
+  const path = literal(jsonPath(keys));
   return type === 'VARCHAR'
     ? `json_extract_string(detail, ${path})`
     : `try_cast(json_extract(detail, ${path}) AS ${type})`;

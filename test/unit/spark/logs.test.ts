@@ -143,6 +143,138 @@ test('in a folder, each bad log is listed and the others load', async () => {
   expect(Object.values((await rows("FROM spark_properties WHERE propertyName = 'part'"))[0])).toContain('11');
 });
 
+test('a log with an impossible number is listed with its line, and no other oddity stops a table', async () => {
+  const withMetrics = (id, metrics) =>
+    logText([...opening(id), jobStart(0, 0, [0]), ...task(0, 0, 'n1', 0, 1000, undefined, metrics), END]);
+  const LARGEST = '9223372036854775807';
+  let deep = { nodeName: 'Range' };
+  for (let depth = 0; depth < 1100; depth++) deep = { nodeName: 'Project', children: [deep] };
+  const odd = [
+    ...opening('odd', {
+      'spark.plugins': 'com.nvidia.spark.SQLPlugin',
+      'spark.sql.files.maxPartitionBytes': `-${LARGEST}p`,
+    }),
+    event('ResourceProfileAdded', {
+      'Resource Profile Id': 0,
+      'Executor Resource Requests': { memory: { Amount: 1e300 } },
+    }),
+    event('ExecutorAdded', { Timestamp: -T, 'Executor ID': '1', 'Executor Info': { 'Total Cores': 2e9 } }),
+    ...[deep, 5, { nodeName: 1, children: 'x', metadata: { ReadSchema: 2 }, metrics: [{ accumulatorId: 'y' }] }].map(
+      (sparkPlanInfo, executionId) => event('SQLExecutionStart', { executionId, time: T, sparkPlanInfo }),
+    ),
+    event('DriverAccumUpdates', {
+      executionId: 0,
+      accumUpdates: [
+        [1, '-9223372036854775808'],
+        [1, LARGEST],
+      ],
+    }),
+    jobStart(0, 0, [0]),
+    ...[0, 0, 1, 2].flatMap((id) => task(id, 0, 'n1', 0, 1000)),
+    END,
+  ];
+  const { rows, step } = await load(
+    {
+      'logs/good': withMetrics('good', { 'JVM GC Time': 7 }),
+      'logs/odd': logText(odd).replaceAll('"Update":"1000"', `"Update":"${LARGEST}"`),
+      'logs/huge': withMetrics('huge', { 'JVM GC Time': 1 }).replace('GC Time":1', `GC Time":${LARGEST}`),
+      'logs/word': withMetrics('word', { 'Input Metrics': { 'Bytes Read': 'many' } }),
+      'logs/list': withMetrics('list', { 'Input Metrics': [1] }),
+      'logs/late': logText([...opening('late'), jobStart(0, 9e15, [0])]),
+    },
+    ['logs'],
+  );
+  const failures = await rows("SELECT Description FROM profiling_status WHERE Status = 'FAILURE'");
+  expect(failures.map(({ Description }) => Description.split('.')[0])).toEqual([
+    'Line 6 of huge has an impossible value in "JVM GC Time"',
+    'Line 4 of late has an impossible value in "Submission Time"',
+    'Line 6 of list has an impossible value in "Input Metrics"',
+    'Line 6 of word has an impossible value in "Bytes Read"',
+  ]);
+  await step({ export: { format: 'spark-profile', to: 'out' } });
+  expect(await rows('SELECT count(*) AS n FROM job_summary, spark_executors')).toEqual([{ n: 2 }]);
+  expect(await rows('SELECT jvmGCTime_sum AS gc FROM stage_level_aggregated_task_metrics')).toEqual([
+    { gc: 7 },
+    { gc: 0 },
+  ]);
+  expect(await rows('SELECT total FROM stage_level_all_metrics WHERE accumulatorId = 0')).toEqual([
+    { total: 1000 },
+    { total: null },
+  ]);
+  expect(await rows('SELECT sqlID, reason FROM unsupported_sql_plan')).toEqual([
+    { sqlID: 0, reason: 'The rest of the plan was not read' },
+  ]);
+});
+
+test("scans of JDBC, Hive and Delta tables are data sources, and Delta's bookkeeping is not aligned", async () => {
+  const scan = (nodeName, rest, metadata = {}) => ({ nodeName, simpleString: `${nodeName} ${rest}`, metadata });
+  const hive = (table, serde) =>
+    scan(
+      `Scan hive farm.${table}`,
+      `[Orchard#1], HiveTableRelation [\`farm\`.\`${table}\`, org.apache.hadoop.hive.${serde}, Data Cols: [Orchard#1], Partition Cols: []]`,
+    );
+  const subquery = '(SELECT id\nFROM trees) SPARK_GEN_SUBQ_0';
+  const ReadSchema = 'struct<id:int>';
+  const Location = 'PreparedDeltaFileIndex(1 paths)[s3://farm/crates]';
+  const children = [
+    scan(
+      `Scan JDBCRelation(${subquery}) [numPartitions=1]`,
+      `[id#0] PushedFilters: [*IsNotNull(id)], ReadSchema: ${ReadSchema}`,
+    ),
+    hive('plain', 'serde2.lazy.LazySimpleSerDe'),
+    hive('striped', 'ql.io.orc.OrcSerde'),
+    hive('columns', 'ql.io.parquet.serde.ParquetHiveSerDe'),
+    scan('Scan parquet', `[id#2] ReadSchema: ${ReadSchema}`, {
+      Format: 'Parquet',
+      Location,
+      PushedFilters: '[]',
+      ReadSchema,
+    }),
+  ];
+  const plans = [
+    { nodeName: 'Union', children },
+    scan('Scan ExistingRDD Delta Table State #3 - s3://farm/crates/_delta_log', '[add#7]'),
+    scan('Scan json', '[add#8]', { Location: 'DeltaLogFileIndex(2 paths)[s3://farm/crat...' }),
+  ];
+  const { rows } = await load({
+    log: logText([
+      ...opening('scans'),
+      ...plans.map((sparkPlanInfo, executionId) => event('SQLExecutionStart', { executionId, time: T, sparkPlanInfo })),
+    ]),
+  });
+  const reads = await rows(
+    'SELECT nodeId, format, location, pushedFilters FROM data_source_information ORDER BY nodeId',
+  );
+  expect(reads.map(Object.values)).toEqual([
+    [1, 'JDBC', subquery, '*IsNotNull(id)'],
+    [2, 'HiveText', 'farm.plain', 'unknown'],
+    [3, 'HiveOrc', 'farm.striped', 'unknown'],
+    [4, 'HiveParquet', 'farm.columns', 'unknown'],
+    [5, 'Parquet', Location, '[]'],
+  ]);
+  expect(await rows('SELECT sqlID FROM sql_ids_cleaned_for_alignment')).toEqual([{ sqlID: 0 }]);
+});
+
+test('a failed task that ran again is billed as wasted', async () => {
+  const attempt = (taskId, index, attempt, seconds, Reason) => [
+    ...taskEvents(
+      { taskId, index, attempt, stageId: 0, host: 'n1', launch: T, finish: T + 1000 * seconds },
+      { Reason },
+    ),
+  ];
+  const { rows } = await load({
+    log: logText([
+      ...opening('billed'),
+      jobStart(0, 0, [0]),
+      ...attempt(0, 0, 0, 1, 'ExceptionFailure'),
+      ...attempt(1, 0, 1, 2, 'Success'),
+      ...attempt(2, 1, 0, 4, 'Success'),
+      ...attempt(3, 1, 1, 8, 'TaskKilled'),
+    ]),
+  });
+  expect(await rows('SELECT Effected, Wasted FROM TaskBill')).toEqual([{ Effected: 14, Wasted: 1 }]);
+});
+
 test('a log that fails to load leaves the earlier one, whose file is not read again', async () => {
   const { rows, step, folder } = await load(
     { good: logText(small('good')), bad: logText(small('bad')).replace('"User"', '') },

@@ -1,3 +1,4 @@
+import { forEachAsync } from 'es-toolkit';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Runner } from '../../../engine/runner';
@@ -7,13 +8,13 @@ import type { Input } from '../../format';
 import { detail, lastOf } from '../sql';
 import { gapsIn } from './files';
 import type { Depth } from './needs';
-import { firstBrokenLine, parsePart, type Part } from './parse';
+import { badNumber, firstBrokenLine, parsePart, type Part } from './parse';
 
 /** What became of one log. */
 export interface Outcome {
   input: Input;
   status: 'SUCCESS' | 'FAILURE' | 'SKIPPED';
-  appId?: string;
+  appId?: string | undefined;
   /** Why it failed, was skipped or is incomplete. */
   problem?: string | undefined;
   /** Only a log that was read has one. */
@@ -30,6 +31,8 @@ interface Summary {
   events: number;
   lastPosition: number;
   firstBroken: number | null;
+  /** The numbers of the parts that have a doubtful event. */
+  doubtful: number[] | null;
 }
 
 /** A compressed file is read by one thread, so several are read at once. Each takes some 100 MB. */
@@ -38,33 +41,12 @@ const MOST_AT_ONCE = 4;
 const PART_SIZE = 2 ** 32;
 
 /**
- * Parses each log once. Makes `hpcnb.spark_parsed`, a view of all events, and `hpcnb.spark_events`, a table of
+ * Parses each log once. Makes `hpcnb.spark_parsed`, a view of all events, and `hpcnb.spark_events`, one of
  * those that are not tasks. Applications are numbered by their start.
  */
 export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promise<Outcome[]> {
-  const folder = await storeFolder(db);
   const outcomes = inputs.map((input): Outcome => ({ input, status: 'SUCCESS' }));
-  const reject = (log: number, status: Outcome['status'], problem: string): void =>
-    void Object.assign(outcomes[log] ?? {}, { status, problem });
-  const isGood = ({ log }: { log: number }): boolean => outcomes[log]?.status === 'SUCCESS';
-
-  const all = inputs.flatMap(({ files }, log) =>
-    files.map((file, index): Part => ({ file, log, parquet: join(folder, `${log}-${index}.parquet`) })),
-  );
-  const waiting = [...all];
-  const worker = async (): Promise<void> => {
-    for (let part; !db.task.signal.aborted && (part = waiting.shift());) {
-      db.announce(`Reading ${part.file}`, all.length > 1 ? 1 - (waiting.length + 1) / all.length : undefined);
-      const { log, file } = part;
-      await parsePart(db, part, depth).catch((error: Error) =>
-        reject(log, 'FAILURE', `${basename(file)} cannot be read: ${error.message.replace(/\.$/, '')}.`),
-      );
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(MOST_AT_ONCE, db.database.limits.threads) }, worker));
-  db.task.signal.throwIfAborted();
-
-  const parts = all.filter(isGood);
+  const parts = await parseAll(db, outcomes, depth);
   if (parts.length === 0) return outcomes;
   const parsed = `SELECT *, file_index::BIGINT * ${PART_SIZE} + file_row_number AS position
     FROM ${readFiles(parts.map(({ parquet }) => parquet))}`;
@@ -72,43 +54,19 @@ export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promi
     SELECT log, position, kind, detail FROM (${parsed}) WHERE kind <> 'TaskEnd'`);
   const summaries = new Map((await db.rows<Summary>(summary(parsed))).map((row) => [row.log, row]));
 
-  const readable: Summary[] = [];
+  const readable: (Summary & { outcome: Outcome })[] = [];
   for (const [log, outcome] of outcomes.entries()) {
-    if (!isGood({ log })) continue;
+    if (outcome.status === 'FAILURE') continue;
     const found = summaries.get(log);
-    const damaged = found?.firstBroken != null && found.firstBroken < found.lastPosition;
-    const part = damaged && parts[Math.floor((found.firstBroken ?? 0) / PART_SIZE)];
-    if (found?.appId) outcome.appId = found.appId;
-    if (part) {
-      const place = `Line ${await firstBrokenLine(db, part)} of ${basename(part.file)}`;
-      reject(log, 'FAILURE', `${place} is not a JSON event. Copy the log again, or remove that line.`);
-    } else if (!found?.appId) {
-      reject(
-        log,
-        'FAILURE',
-        'It has no SparkListenerApplicationStart event. If it is a part of a rolling log, give the whole folder.',
-      );
-    } else if (found.starts > 1) {
-      reject(log, 'FAILURE', `It holds ${found.starts} applications' logs, one after another. Give each its own file.`);
-    } else {
+    outcome.appId = found?.appId || undefined;
+    outcome.problem = await faultOf(db, found, parts);
+    if (!found || outcome.problem) outcome.status = 'FAILURE';
+    else {
       outcome.problem = await incompleteness(outcome.input, found);
-      readable.push(found);
+      readable.push({ ...found, outcome });
     }
   }
-
-  const kept = new Map<string | null, Summary>();
-  for (const each of readable.sort((a, b) => b.attempt - a.attempt || b.events - a.events || a.log - b.log)) {
-    const other = kept.get(each.appId);
-    if (!other) kept.set(each.appId, each);
-    else
-      reject(
-        each.log,
-        'SKIPPED',
-        `${inputs[other.log]?.path} holds ${other.attempt > each.attempt ? 'a later attempt of ' : ''}the same application.`,
-      );
-  }
-  const ordered = [...kept.values()].sort((a, b) => a.startTime - b.startTime || a.log - b.log);
-  for (const [index, { log }] of ordered.entries()) Object.assign(outcomes[log] ?? {}, { appIndex: index + 1 });
+  numberApplications(readable);
 
   const appIndex = `[${outcomes.map(({ appIndex }) => appIndex ?? 'NULL').join(', ')}]::INTEGER[]`;
   const numbered = (events: string): string =>
@@ -118,10 +76,37 @@ export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promi
   return outcomes;
 }
 
+/** Gives the parts of the logs that could be parsed, and marks the others as failures. */
+async function parseAll(db: Runner, outcomes: Outcome[], depth: Depth): Promise<Part[]> {
+  const folder = await storeFolder(db);
+  const parts = outcomes.flatMap((outcome, log) =>
+    outcome.input.files.map((file, index) => ({
+      outcome,
+      file,
+      log,
+      parquet: join(folder, `${log}-${index}.parquet`),
+    })),
+  );
+  const parse = async (part: (typeof parts)[number], index: number): Promise<void> => {
+    if (db.task.signal.aborted) return;
+    db.announce(`Reading ${part.file}`, parts.length > 1 ? index / parts.length : undefined);
+    await parsePart(db, part, depth).catch((error: Error) => {
+      part.outcome.status = 'FAILURE';
+      part.outcome.problem = `${basename(part.file)} cannot be read: ${error.message.replace(/\.$/, '')}.`;
+    });
+  };
+  await forEachAsync(parts, parse, { concurrency: Math.min(MOST_AT_ONCE, db.database.limits.threads) });
+  db.task.signal.throwIfAborted();
+  return parts.filter(({ outcome }) => outcome.status === 'SUCCESS');
+}
+
 function summary(parsed: string): string {
   const properties = detail('STRUCT(name VARCHAR, value VARCHAR)[]', 'Spark Properties');
   const attempt = `[p.value FOR p IN ${properties} IF p.name = 'spark.app.attempt.id'][1]`;
-  return `FROM (SELECT log, count(*) AS events, max(position) AS lastPosition FROM (${parsed}) GROUP BY log)
+  return `FROM (
+    SELECT log, count(*) AS events, max(position) AS lastPosition,
+      list_sort(list(DISTINCT position // ${PART_SIZE}) FILTER (doubtful)) AS doubtful
+    FROM (${parsed}) GROUP BY log)
   JOIN (
     SELECT log, ${lastOf('ApplicationStart', 'VARCHAR', 'App ID')} AS appId,
       ${lastOf('ApplicationStart', 'BIGINT', 'Timestamp')} AS startTime,
@@ -130,6 +115,23 @@ function summary(parsed: string): string {
       count_if(kind = 'ApplicationStart') AS starts, bool_or(kind = 'ApplicationEnd') AS ended, min(position) FILTER (kind = 'Broken') AS firstBroken
     FROM hpcnb.spark_log_events WHERE kind IN ('ApplicationStart', 'ApplicationEnd', 'EnvironmentUpdate', 'Broken')
     GROUP BY log) USING (log)`;
+}
+
+/** Why a log that was parsed cannot be used. */
+async function faultOf(db: Runner, found: Summary | undefined, parts: Part[]): Promise<string | undefined> {
+  const remedy = 'Copy the log again, or remove that line.';
+  // A broken last line is where the log was cut off.
+  if (found?.firstBroken != null && found.firstBroken < found.lastPosition)
+    return `${await firstBrokenLine(db, parts[Math.floor(found.firstBroken / PART_SIZE)]!)}. ${remedy}`;
+  if (!found?.appId)
+    return 'It has no SparkListenerApplicationStart event. If it is a part of a rolling log, give the whole folder.';
+  if (found.starts > 1)
+    return `It holds ${found.starts} applications' logs, one after another. Give each its own file.`;
+  for (const part of found.doubtful ?? []) {
+    const fault = await badNumber(db, parts[part]!);
+    if (fault) return `${fault}. ${remedy}`;
+  }
+  return undefined;
 }
 
 async function incompleteness({ path, files }: Input, { ended, firstBroken }: Summary): Promise<string | undefined> {
@@ -141,4 +143,20 @@ async function incompleteness({ path, files }: Input, { ended, firstBroken }: Su
     ...gapsIn(files),
   ].filter(Boolean);
   return reasons.length > 0 ? `Incomplete: ${reasons.join('; ')}.` : undefined;
+}
+
+/** Of the logs of one application, the latest attempt counts, and then the longest. */
+function numberApplications(logs: (Summary & { outcome: Outcome })[]): void {
+  const kept = new Map<string | null, (typeof logs)[number]>();
+  for (const each of logs.toSorted((a, b) => b.attempt - a.attempt || b.events - a.events)) {
+    const other = kept.get(each.appId);
+    if (!other) kept.set(each.appId, each);
+    else {
+      const later = other.attempt > each.attempt ? 'a later attempt of ' : '';
+      each.outcome.status = 'SKIPPED';
+      each.outcome.problem = `${other.outcome.input.path} holds ${later}the same application.`;
+    }
+  }
+  const ordered = [...kept.values()].sort((a, b) => a.startTime - b.startTime || a.log - b.log);
+  for (const [index, { outcome }] of ordered.entries()) outcome.appIndex = index + 1;
 }

@@ -1,12 +1,14 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip } from 'node:zlib';
 import type { Runner } from '../../../engine/runner';
-import { literal } from '../../../engine/sql';
-import { eventsQuery, readOptions, type Readable } from './events';
+import { fileList, literal } from '../../../engine/sql';
+import { eventsQuery } from './events';
 import { codecOf } from './files';
 import type { Depth } from './needs';
+import { firstBadNumber } from './numbers';
 
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
@@ -25,6 +27,12 @@ export interface Part {
   parquet: string;
 }
 
+/** A file that DuckDB can read as it is. */
+interface Readable {
+  file: string;
+  compression: 'zstd' | 'uncompressed';
+}
+
 /** Parses a part into Parquet, on a connection of its own: a damaged file must not abort the load's transaction. */
 export function parsePart(db: Runner, part: Part, depth: Depth): Promise<void> {
   return reading(db, part, (aside, options) =>
@@ -33,13 +41,26 @@ export function parsePart(db: Runner, part: Part, depth: Depth): Promise<void> {
   );
 }
 
-/** The number of the first line that is no event, not counting empty lines. */
-export function firstBrokenLine(db: Runner, part: Part): Promise<number> {
+/** Says which is the first line that is no event, not counting empty lines. */
+export function firstBrokenLine(db: Runner, part: Part): Promise<string> {
   return reading(db, part, async (aside, options) => {
     const { line } = await aside.row<{ line: number }>(`SELECT min(ordinality) AS line
       FROM read_json(${options}, columns = {Event: 'VARCHAR'}) WITH ORDINALITY WHERE Event IS NULL`);
-    return line;
+    return `Line ${line} of ${basename(part.file)} is not a JSON event`;
   });
+}
+
+/** Says where a part has a number that is absurd or no number, if it has one. */
+export async function badNumber(db: Runner, part: Part): Promise<string | undefined> {
+  const [bad] = await reading(db, part, (aside, options) =>
+    aside.rows<{ line: number; key: string }>(firstBadNumber(options)),
+  );
+  return bad && `Line ${bad.line} of ${basename(part.file)} has an impossible value in "${bad.key}"`;
+}
+
+function readOptions({ file, compression }: Readable, longestLine: number): string {
+  return `${fileList([file])}, format = 'newline_delimited', compression = '${compression}', ignore_errors = true,
+    hive_partitioning = false, maximum_object_size = ${longestLine}`;
 }
 
 async function reading<T>(db: Runner, part: Part, work: (aside: Runner, options: string) => Promise<T>): Promise<T> {

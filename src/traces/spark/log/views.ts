@@ -25,7 +25,7 @@ const TABLES = {
   ...QUERY_TABLES,
   ...ADVICE_TABLES,
   spark_stages: 'FROM hpcnb.spark_stage_attempts',
-  spark_executors: `SELECT *, cores * (coalesce(removedTime, endTime) - addedTime) / 1000 AS coreSeconds
+  spark_executors: `SELECT *, cores::DOUBLE * (coalesce(removedTime, endTime) - addedTime) / 1000 AS coreSeconds
 FROM hpcnb.spark_executor_lives JOIN hpcnb.spark_apps USING (appIndex)`,
 };
 

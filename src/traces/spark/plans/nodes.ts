@@ -1,17 +1,4 @@
-/** A plan as Spark logs it. */
-export interface Plan {
-  nodeName: string;
-  simpleString: string;
-  children: Plan[];
-  metadata?: Record<string, string>;
-  metrics?: Metric[];
-}
-
-interface Metric {
-  name: string;
-  accumulatorId: number;
-  metricType: string;
-}
+import { cpuName, type Metric, type Plan } from './plan';
 
 /** An operator, as Spark's own page of a query draws it. */
 export interface PlanNode {
@@ -27,8 +14,6 @@ export interface PlanNode {
   metrics: Metric[];
 }
 
-export const cpuName = ({ nodeName }: Plan): string => nodeName.replace(/^Gpu/, '');
-
 /** Numbers the operators as Spark does; the log has no ids. They are given in the order of lists. */
 export function planNodes(root: Plan): PlanNode[] {
   const nodes: PlanNode[] = [];
@@ -38,7 +23,7 @@ export function planNodes(root: Plan): PlanNode[] {
   let fragments = 0;
 
   const add = (plan: Plan, groupID: number | undefined, fragment: number): number => {
-    const { nodeName, simpleString: description, metrics = [] } = plan;
+    const { nodeName, simpleString: description, metrics } = plan;
     return nodes.push({ nodeID: nodes.length, nodeName, description, groupID, listed: 0, fragment, metrics }) - 1;
   };
   const visit = (plan: Plan | undefined, group: number | undefined, fragment: number): void => {
@@ -80,15 +65,4 @@ function identities(): (plan: Plan) => number {
     }
     return number;
   };
-}
-
-/** Every entry of a plan, parents first, with repeated subtrees each time. */
-export function entriesOf(root: Plan): Plan[] {
-  const entries: Plan[] = [];
-  const visit = (plan: Plan): void => {
-    entries.push(plan);
-    plan.children.forEach(visit);
-  };
-  visit(root);
-  return entries;
 }

@@ -1,6 +1,7 @@
-import { entriesOf, type Plan, type PlanNode } from './nodes';
+import type { PlanNode } from './nodes';
+import { entriesOf, type Plan } from './plan';
 
-export interface Read {
+interface Read {
   nodeID: number;
   format: string;
   location: string;
@@ -24,10 +25,10 @@ export function planReads(root: Plan, nodes: PlanNode[]): Read[] {
 /** Scans of the first data source API, which say what they read in their metadata. */
 function fileReads(root: Plan, nodes: PlanNode[]): Read[] {
   const scans = nodes
-    .filter(({ nodeName }) => /^(Native)?Scan/.test(nodeName))
+    .filter(({ nodeName }) => /^(Native)?Scan(?! JDBC)/.test(nodeName))
     // Spark shortens long descriptions, and ends them with dots.
     .map(({ nodeID, description }) => ({ nodeID, schema: field(description, 'ReadSchema')?.replace(/\.\.\..*/s, '') }));
-  return entriesOf(root).flatMap(({ metadata = {} }) => {
+  return entriesOf(root).flatMap(({ metadata }) => {
     const {
       ReadSchema,
       Format: format = UNKNOWN,
@@ -52,10 +53,11 @@ function describedRead({ nodeID, nodeName, description }: PlanNode): Read | unde
     pushedFilters: listed('PushedFilters'),
     schema: columnsOf(field(description, 'ReadSchema') ?? ''),
   };
-  const relation = /JDBCRelation\((.*)\)/.exec(nodeName)?.[1];
+  const relation = /JDBCRelation\((.*)\)/s.exec(nodeName)?.[1];
   if (relation !== undefined) return { ...read, format: 'JDBC', location: relation };
   const table = /^Scan hive (\S+)/i.exec(nodeName)?.[1];
-  if (table) return { ...read, format: `Hive${/Parquet|Orc|Avro/.exec(description)?.[0] ?? 'Text'}`, location: table };
+  const serde = /\.(Parquet|Orc|Avro)\w*Ser[dD]e\b/.exec(description)?.[1] ?? 'Text';
+  if (table) return { ...read, format: `Hive${serde}`, location: table };
   if (!/^BatchScan( |$)|GpuScan|GpuBatchScan/.test(nodeName)) return undefined;
   const format = field(description, 'Format') ?? UNKNOWN;
   return { ...read, format: nodeName.startsWith('Gpu') ? `${format}(GPU)` : format, location: listed('Location') };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { cpuName, entriesOf, type Plan } from './nodes';
+import { cpuName, entriesOf, type Plan } from './plan';
 
 /** Operators that only move or repack rows, which a CPU and a GPU plan of one query do not share. */
 const PLUMBING =
@@ -31,6 +31,6 @@ export function isBookkeeping(root: Plan): boolean {
   const entries = entriesOf(root);
   if (entries.length === 1 && root.nodeName === 'LocalTableScan') return true;
   return entries.some(({ simpleString, metadata }) =>
-    /_delta_log|Delta Table (State|Checkpoint)|DeltaLogFileIndex/.test(`${simpleString} ${metadata?.Location}`),
+    /_delta_log|Delta Table (State|Checkpoint)|DeltaLogFileIndex/.test(`${simpleString} ${metadata.Location}`),
   );
 }

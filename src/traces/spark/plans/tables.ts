@@ -4,11 +4,10 @@ import type { OnDemandTable } from '../../../engine/onDemand';
 import type { Runner } from '../../../engine/runner';
 import { fileList, literal } from '../../../engine/sql';
 import { detail } from '../sql';
-import { planNodes, type Plan } from './nodes';
+import { planNodes } from './nodes';
+import { asPlan } from './plan';
 import { planReads } from './reads';
 import { isBookkeeping, planShape } from './shape';
-
-const DEEPEST = 1000;
 
 const OF_QUERY = { appIndex: 'INTEGER', sqlID: 'BIGINT' };
 const TABLES = {
@@ -55,7 +54,7 @@ async function createPlanTables(db: Runner): Promise<void> {
         db.task.signal.throwIfAborted();
         const [appIndex, sqlID, text] = chunk.getRowValues(row);
         const query = { appIndex, sqlID: Number(sqlID) };
-        const plan = checked(JSON.parse(String(text)) as Plan, query.sqlID);
+        const plan = asPlan(JSON.parse(String(text)));
         const nodes = planNodes(plan);
         const rows = {
           spark_nodes: nodes,
@@ -77,17 +76,4 @@ async function createPlanTables(db: Runner): Promise<void> {
       format = 'newline_delimited', maximum_object_size = ${longest}, hive_partitioning = false, columns = {${columns.join(', ')}})`);
     await rm(fileOf(name));
   }
-}
-
-/** A plan with every key that the walks need, and shallow enough for them. */
-function checked(plan: Partial<Plan> | null, sqlID: number, depth = 0): Plan {
-  if (depth > DEEPEST)
-    throw new Error(`The plan of query ${sqlID} is over ${DEEPEST} operators deep, which is more than can be read.`);
-  return {
-    nodeName: plan?.nodeName ?? '',
-    simpleString: plan?.simpleString ?? '',
-    metadata: plan?.metadata ?? {},
-    metrics: plan?.metrics ?? [],
-    children: (plan?.children ?? []).map((child) => checked(child, sqlID, depth + 1)),
-  };
 }

@@ -41,7 +41,7 @@ SELECT appIndex, stageId, accumulatorId, any_value(name) AS name, list(value) FI
 FROM (
   ${updates('ANTI')}
   UNION ALL
-  SELECT appIndex, stageId, taskId, accumulatorId, any_value(name), sum(value)::BIGINT FROM (${updates('SEMI')}) GROUP BY ALL)
+  SELECT appIndex, stageId, taskId, accumulatorId, any_value(name), try_cast(sum(value) AS BIGINT) FROM (${updates('SEMI')}) GROUP BY ALL)
 GROUP BY ALL`;
 
 export const ACCUMULATOR_WORK = {
@@ -56,7 +56,7 @@ FROM hpcnb.spark_events WHERE kind = 'StageCompleted'`,
 FROM hpcnb.spark_node_metrics JOIN hpcnb.spark_accumulator_stages USING (appIndex, accumulatorId)`,
 
   spark_driver_statistics: `SELECT appIndex, sqlID, pair[1] AS accumulatorId, if(count(*) > 1, min(pair[2]), 0) AS "min",
-  if(count(*) > 1, -quantile_disc(-pair[2], 0.5), 0) AS median, if(count(*) > 1, max(pair[2]), 0) AS "max", sum(pair[2]) AS total
+  if(count(*) > 1, -quantile_disc(-pair[2]::HUGEINT, 0.5), 0) AS median, if(count(*) > 1, max(pair[2]), 0) AS "max", sum(pair[2]) AS total
 FROM (
   SELECT appIndex, ${detail('BIGINT', 'executionId')} AS sqlID, unnest(${detail('BIGINT[][]', 'accumUpdates')}) AS pair
   FROM hpcnb.spark_events WHERE kind = 'DriverAccumUpdates')

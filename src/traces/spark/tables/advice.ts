@@ -13,7 +13,7 @@ const FACTS = String.raw`FROM (SELECT appIndex, sparkVersion FROM hpcnb.applicat
 JOIN (
   SELECT appIndex, map_from_entries(list((name, value)) FILTER (scope = 'spark')) AS conf, ${setting('file.encoding')} AS encoding,
     ${mebibytes(`coalesce(${setting('spark.sql.files.maxPartitionBytes')}, '512m')`)} AS partitionMiB,
-    try_cast(coalesce(${setting('spark.sql.shuffle.partitions')}, '200') AS BIGINT) AS partitions
+    try_cast(coalesce(${setting('spark.sql.shuffle.partitions')}, '200') AS INTEGER)::BIGINT AS partitions
   FROM hpcnb.spark_settings GROUP BY appIndex) USING (appIndex)
 LEFT JOIN (
   SELECT appIndex, max(input_bytesRead) / 2 ** 20 AS taskMiB
@@ -44,11 +44,11 @@ const VERSION = String.raw`try_cast(regexp_extract_all(regexp_extract(sparkVersi
 /** SQL for the value to recommend, or NULL. */
 const PROPERTIES = {
   // Aims at 128 to 256 MiB of input for a task.
-  'spark.sql.files.maxPartitionBytes': `nullif(floor(CASE WHEN partitionMiB IS NULL THEN NULL
+  'spark.sql.files.maxPartitionBytes': `try_cast(nullif(floor(CASE WHEN partitionMiB IS NULL THEN NULL
     WHEN coalesce(taskMiB, 0) = 0 THEN least(4096, partitionMiB)
     WHEN taskMiB < 128 THEN least(4096, partitionMiB * 128 / taskMiB)
     WHEN taskMiB > 256 THEN least(4096, partitionMiB * 256 / taskMiB) END),
-    ${mebibytes(conf('spark.sql.files.maxPartitionBytes'))})::BIGINT || 'm'`,
+    ${mebibytes(conf('spark.sql.files.maxPartitionBytes'))}) AS BIGINT) || 'm'`,
   'spark.sql.shuffle.partitions': 'partitions * if(spilled AND NOT skewed, 2, 1)',
   'spark.rapids.filecache.enabled': "CASE WHEN rereads THEN 'true' END",
   'spark.rapids.sql.batchSizeBytes': '2147483647',

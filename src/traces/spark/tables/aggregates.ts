@@ -1,5 +1,5 @@
 import { selectList } from '../../../engine/sql';
-import { TASK_METRICS } from '../log/events';
+import { TASK_METRICS } from '../log/keys';
 import { oneLine, quotient, scaledQuotient } from '../sql';
 
 const LARGEST = ['peakExecutionMemory', 'resultSize'];

@@ -1,4 +1,4 @@
-import { TASK_METRICS } from '../log/events';
+import { TASK_METRICS } from '../log/keys';
 import { detail, lastOf } from '../sql';
 
 /* What the events say of each task, stage, job, query and executor. The profiler's tables are made of these. */

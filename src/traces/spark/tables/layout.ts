@@ -30,10 +30,10 @@ export function ordered(table: string, query: string): string {
   return order ? `FROM (${query}) ORDER BY ${order}` : query;
 }
 
-/** A query's rows with just the columns of a table. With no query, the table is empty. */
+/** A query's rows with just the columns of a table. With no query, the table is empty. A number too large for its type is NULL. */
 export function shaped(table: string, query?: string): string {
   const columns = (COLUMNS.get(table) ?? []).map(
-    ({ name, type }) => `${query ? identifier(name) : 'NULL'}::${type} AS ${identifier(name)}`,
+    ({ name, type }) => `try_cast(${query ? identifier(name) : 'NULL'} AS ${type}) AS ${identifier(name)}`,
   );
   return `SELECT ${selectList(columns)}\n${query ? `FROM (${query})` : 'LIMIT 0'}`;
 }

@@ -1,4 +1,5 @@
 import { textList } from '../../../engine/sql';
+import { CUT_OFF } from '../plans/plan';
 import { oneLine } from '../sql';
 
 const DATASET_NODES = textList([
@@ -32,9 +33,9 @@ export const QUERY_TABLES = {
 FROM hpcnb.spark_nodes parent JOIN hpcnb.spark_nodes child USING (appIndex, sqlID) WHERE child.groupID = parent.nodeID`,
 
   unsupported_sql_plan: String.raw`SELECT appIndex, sqlID, nodeID, nodeName, ${oneLine('left(description, 100)')} AS nodeDescription,
-  'Contains Dataset or RDD' AS reason
+  if(nodeName = '${CUT_OFF}', 'The rest of the plan was not read', 'Contains Dataset or RDD') AS reason
 FROM hpcnb.spark_nodes
-WHERE starts_with(nodeName, 'Scan ExistingRDD') OR nodeName IN ${DATASET_NODES}
+WHERE starts_with(nodeName, 'Scan ExistingRDD') OR nodeName IN ${DATASET_NODES} OR nodeName = '${CUT_OFF}'
   OR regexp_full_match(description, '.*(\$Lambda\$.*|\.apply)')`,
 
   data_source_information: `SELECT appIndex, sqlID, nodeID, format, location, pushedFilters, "schema",
@@ -51,7 +52,7 @@ LEFT JOIN (
   nullif(concat_ws(':', CASE WHEN unsupported IS NULL THEN nullif(problems, '') END, nesting), '') AS "Potential Problems",
   executorCPURatio AS "Executor CPU Time Percent"
 FROM hpcnb.spark_queries query JOIN hpcnb.spark_apps app USING (appIndex)
-LEFT JOIN (SELECT DISTINCT appIndex, sqlID, true AS unsupported FROM hpcnb.unsupported_sql_plan) USING (appIndex, sqlID)
+LEFT JOIN (SELECT DISTINCT appIndex, sqlID, true AS unsupported FROM hpcnb.unsupported_sql_plan WHERE nodeName <> '${CUT_OFF}') USING (appIndex, sqlID)
 LEFT JOIN (SELECT appIndex, sqlID, executorCPURatio FROM hpcnb.sql_level_aggregated_task_metrics) USING (appIndex, sqlID)
 LEFT JOIN (
   SELECT appIndex, sqlID, concat_ws(':', ${PROBLEMS.join(',\n    ')}) AS problems
