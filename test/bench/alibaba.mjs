@@ -20,7 +20,7 @@ const INTERVAL = 60;
 const TOLERANCE = 30;
 
 /** Tasks have 25 instances and jobs a chain of four tasks. As in the real trace, there is a sample for about five. */
-function generator(instances) {
+export function generator(instances) {
   const seconds = Math.ceil(instances / 5 / MACHINES) * INTERVAL;
   const unit = (...seed) => `(hash(${seed}) % 1000000 / 1e6)`;
   const name = "CASE WHEN task % 4 = 0 THEN 'M1' ELSE 'R' || task % 4 + 1 || '_' || task % 4 END";
@@ -41,7 +41,7 @@ function generator(instances) {
   return { attempts, tables };
 }
 
-async function generate(folder, tables) {
+export async function generate(folder, tables) {
   const draft = `${folder}.draft`;
   mkdirSync(draft, { recursive: true });
   for (const [name, query] of Object.entries(tables)) {
@@ -61,7 +61,7 @@ async function generate(folder, tables) {
 }
 
 /** With a sample at every multiple of the interval, what each instance takes follows from its own times. */
-async function expected(attempts) {
+export async function expected(attempts) {
   const ticks = `(SELECT *, range((began + ${INTERVAL - 1}) // ${INTERVAL}, (ended + ${INTERVAL - 1}) // ${INTERVAL}) AS ticks FROM ${attempts})`;
   const [row] =
     await duck(`SELECT count(*) AS allocations, sum(len(ticks)) AS joined, count(*) FILTER (len(ticks) > 0) AS matched,

@@ -18,6 +18,7 @@ import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 import { grids } from './tenfold/newcomer.mjs';
 import { tenfoldSite } from './tenfold/site.mjs';
+import { tenfoldFormats } from './tenfold/formats.mjs';
 
 /** These need 11 GB of disk. Polars would need more memory than 24 GB to export 20 days. */
 const USUAL = {
@@ -45,6 +46,7 @@ const USUAL = {
   explorer: () => explorer(lisa(20), 0.3),
   'tenfold-newcomer': grids,
   'tenfold-site': tenfoldSite,
+  'tenfold-formats': tenfoldFormats,
 };
 
 /** These run only by name. All but the first need a trace of the real size, which takes 16 GB. */

@@ -4,7 +4,6 @@ import { isElapsed } from '../../protocol/elapsed';
 import type { Input, LoadContext, Mapping, Time } from '../format';
 import { schemaFormat } from '../schema/format';
 import { tableFor } from '../schema/match';
-import type { TraceSchema } from '../schema/types';
 import schema from './batsim.trace.yaml';
 import { openJson } from './claim';
 import { defineIntervalSets } from './intervals';
@@ -14,22 +13,27 @@ import { groupRuns } from './runs';
 
 /** Reads the files of any number of runs through the schema. With several, a node is named `RUN:HOST`. */
 export async function loadRuns(db: Runner, inputs: Input[], context: LoadContext): Promise<Mapping> {
-  const runs = groupRuns(inputs.map(({ path, header }) => ({ path, table: tableFor(schema, header)?.name ?? '' })));
-  const computed = { simulation: new Map<string, string>(), writer: new Map<string, string>() };
-  for (const [name, files] of runs) {
-    const isPython = inputs.some(({ path, header }) => files.some((file) => file.path === path) && isBatsimPy(header));
-    for (const { path } of files) {
-      computed.simulation.set(path, name);
-      computed.writer.set(path, isPython ? 'batsim-py' : 'batsim');
-    }
+  const runs = groupRuns(inputs.map((input) => ({ ...input, table: tableFor(schema, input.header)?.name ?? '' })));
+  const ofFile = new Map<string, Record<string, string>>();
+  for (const [simulation, files] of runs) {
+    const writer = files.some(isBatsimPy) ? 'batsim-py' : 'batsim';
+    for (const { path } of files) ofFile.set(path, { simulation, writer });
   }
 
   await defineIntervalSets(db);
   await db.run(`CREATE OR REPLACE MACRO host_prefix(simulation) AS ${runs.size > 1 ? "simulation || ':'" : "''"}`);
-  const mapping = await schemaFormat(withComputed(computed)).load(db, inputs, {
+  const own = structuredClone(schema);
+  const mapping = await schemaFormat(own).load(db, inputs, {
     ...context,
-    open: (input) =>
-      input.text || input.parquetOptions !== undefined ? context.open(input) : openJson(db, input, context.relation()),
+    // Each file is read through the schema before the next is opened, so the schema can name its run.
+    open(input) {
+      for (const column of own.tables.flatMap(({ columns }) => columns)) {
+        const value = ofFile.get(input.path)?.[column.name];
+        if (value) column.sql = literal(value);
+      }
+      const isJson = !input.text && input.parquetOptions === undefined;
+      return isJson ? openJson(db, input, context.relation()) : context.open(input);
+    },
   });
   await refuseBadRows(db, mapping);
 
@@ -39,19 +43,9 @@ export async function loadRuns(db: Runner, inputs: Input[], context: LoadContext
 }
 
 /** The two writers give some files the same header, so any file of a run speaks for all. */
-function isBatsimPy(header: string[]): boolean {
+function isBatsimPy({ header }: Input): boolean {
   const has = (name: string): boolean => header.includes(name);
   return (has('final_state') && !has('metadata')) || ['mean_pp_slowdown', 'energy_waste', 'nb_unavailable'].some(has);
-}
-
-/** The schema, with the value that each file gives to some columns. */
-function withComputed(values: Record<string, Map<string, string>>): TraceSchema {
-  const copy = structuredClone(schema);
-  for (const column of copy.tables.flatMap(({ columns }) => columns)) {
-    const cases = [...(values[column.name] ?? [])].map(([path, text]) => `WHEN ${literal(path)} THEN ${literal(text)}`);
-    if (cases.length > 0) column.sql = `CASE file_path ${cases.join(' ')} END`;
-  }
-  return copy;
 }
 
 /** Real clusters' logs are also written in this layout. */

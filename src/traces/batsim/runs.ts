@@ -6,21 +6,21 @@ export const REAL_CLUSTER = 'cluster';
 export const BATSIM_NAME =
   /(jobs|schedule|machine_states|pstate_changes|consumed_energy|real_exec_info)\.(csv|json|parquet)(\.gz)?$/i;
 
-export interface RunFile {
+interface RunFile {
   path: string;
   /** The table of the schema that it holds. */
   table: string;
 }
 
-interface Run {
+interface Run<File = RunFile> {
   folder: string;
   prefix: string;
-  files: RunFile[];
+  files: File[];
 }
 
 /** Files by the name of their run. A run is the files of one folder that share a prefix. */
-export function groupRuns(files: RunFile[]): Map<string, RunFile[]> {
-  const runs: Run[] = [];
+export function groupRuns<File extends RunFile>(files: File[]): Map<string, File[]> {
+  const runs: Run<File>[] = [];
   // batsim-py lets its user name each file, so those come last, and look for a run to join.
   const rank = ({ path, table }: RunFile): number => (BATSIM_NAME.test(path) ? 0 : table === 'batsim_jobs' ? 1 : 2);
   for (const file of files.toSorted((a, b) => rank(a) - rank(b) || (a.path < b.path ? -1 : 1))) {
@@ -46,21 +46,21 @@ function rivalIn(run: Run, { table }: RunFile): RunFile | undefined {
   return table === 'batsim_schedule' ? undefined : run.files.find((each) => each.table === table);
 }
 
-function runToJoin(file: RunFile, beside: Run[]): Run | undefined {
+function runToJoin<File extends RunFile>(file: File, beside: Run<File>[]): Run<File> | undefined {
   const fitting = beside.filter(({ prefix }) => beside.length === 1 || basename(file.path).startsWith(prefix));
   const [run] = fitting.toSorted((a, b) => b.prefix.length - a.prefix.length);
   return run && !rivalIn(run, file) ? run : undefined;
 }
 
 /** Each gets the shortest end of its path that no other has, in characters that suit a host list and a folder's name. */
-function nameRuns(runs: Run[]): Map<string, RunFile[]> {
+function nameRuns<File>(runs: Run<File>[]): Map<string, File[]> {
   const paths = runs.map(({ folder, prefix }) =>
     [...folder.split(sep), prefix]
       .map((part) => part.replace(/[^\p{L}\d._-]+/gu, '_').replace(/^[._-]+|[._-]+$/g, ''))
       // Batsim's default prefix tells nothing.
       .filter((part) => part !== '' && part !== 'out'),
   );
-  const named = new Map<string, RunFile[]>();
+  const named = new Map<string, File[]>();
   const taken = new Set([REAL_CLUSTER]);
   for (const [index, { files }] of runs.entries()) {
     const own = paths[index] ?? [];

@@ -56,11 +56,13 @@ views:
     sql: |
       SELECT coalesce(finish.Id::VARCHAR, held.JobId || ' unfinished') AS run, held.*
       FROM (
-        SELECT JobId, NodeId, StartTime, EndTime, list(CoreId ORDER BY CoreId) AS core_ids
+        SELECT JobId, NodeId, StartTime, EndTime, list_sort(list(CoreId)) AS core_ids
         FROM AllocationHistory WHERE TaskId = 0 GROUP BY ALL) held
-      ASOF LEFT JOIN (
-        SELECT *, greatest(EndTime, StartTime + INTERVAL 1 MICROSECOND) AS until FROM JobHistory WHERE Event = 1) finish
-      ON held.JobId = finish.JobId AND held.StartTime < finish.until
+      -- The first finish after the start. DuckDB would run an ASOF join as a nested loop.
+      LEFT JOIN (
+        SELECT Id, JobId, until, lag(until, 1, '-infinity') OVER (PARTITION BY JobId ORDER BY until, Id) AS since
+        FROM (SELECT *, greatest(EndTime, StartTime + INTERVAL 1 MICROSECOND) AS until FROM JobHistory WHERE Event = 1)) finish
+      ON held.JobId = finish.JobId AND since <= held.StartTime AND held.StartTime < until
 model:
   jobs:
     from: |

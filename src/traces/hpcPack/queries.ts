@@ -45,7 +45,8 @@ export async function queries(
 
   return {
     // Rounding the running total keeps a job's cores whole where they do not divide among its nodes.
-    pack_holdings: async () => `SELECT ${basis.jobId} AS JobId, node, ${await wasRetried(db)} AS retried, epoch_ms(start_time) AS since,
+    pack_holdings:
+      async () => `SELECT ${basis.jobId} AS JobId, node, ${await wasRetried(db)} AS retried, epoch_ms(start_time) AS since,
   epoch_ms(coalesce(end_time, (SELECT max(greatest(start_time, end_time)) FROM hpcnb.allocations))) AS until,
   greatest(1, round(sum(amount) OVER job) - round(sum(amount) OVER job - amount))::BIGINT AS cores${isScheduler ? ', core_ids' : ''}
 FROM (
@@ -115,7 +116,9 @@ SELECT *, if(Capacity = 0, 0, Usage / Capacity) AS Utility FROM (
 /** Where a job's parts are tried one by one, as in Alibaba and Spark, its allocations say which were run again. */
 async function wasRetried(db: Runner): Promise<string> {
   const columns = await db.columns('FROM hpcnb.allocations');
-  return columns.some(({ name, type }) => name === 'was_retried' && type === 'BOOLEAN') ? 'was_retried IS TRUE' : 'false';
+  return columns.some(({ name, type }) => name === 'was_retried' && type === 'BOOLEAN')
+    ? 'was_retried IS TRUE'
+    : 'false';
 }
 
 /** Where a trace names no nodes, as in SWF, its jobs' own cores still give cost and usage. */

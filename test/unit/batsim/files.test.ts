@@ -89,7 +89,13 @@ test("a job's energy is Batsim's figure, unless it shared a host", async () => {
   expect(await session.handlers.explorerEnergy({ id, run: 1 }, new AbortController().signal)).toMatchObject({
     energy_kwh: 0.002,
   });
-  expect((await shown('SELECT energy_kwh FROM job_summary ORDER BY job_id')).flat()).toEqual(['0.002', '0.001', null, null, null]);
+  expect((await shown('SELECT energy_kwh FROM job_summary ORDER BY job_id')).flat()).toEqual([
+    '0.002',
+    '0.001',
+    null,
+    null,
+    null,
+  ]);
 });
 
 test('an empty prefix is found, one run keeps its host numbers, and times show as elapsed', async () => {

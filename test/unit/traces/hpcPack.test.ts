@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { parseNotebook } from '../../../src/notebook/file/parse';
 import { cli } from '../../support/cli';
 import { realDataTest, root, shared, tempFolder } from '../../support/files';
-import { schedulerFiles } from '../../support/hpcPack';
+import { schedulerFiles } from '../../support/hpcPack.mjs';
 import { openSession } from '../../support/session';
 
 const TABLES = ['JobInfo', 'JobCost', 'TaskBill', 'NodeAllocation', 'ClusterUtility'];
