@@ -17,31 +17,37 @@ export class Scans {
     return `(${this.select(this.dataset.parts, columns)})`;
   }
 
-  /** `count` consecutive rows from each of `starts`. */
+  /** `count` consecutive rows from each of `starts`. The runs must not overlap. */
   runs(starts: number[], count: number, columns: number[]): string {
-    return this.union(columns, ({ before, rows }) =>
-      starts
-        .filter((start) => before < start + count && start < before + rows)
-        .map((start) => `file_row_number >= ${start - before} AND file_row_number < ${start + count - before}`),
-    );
+    const whole: Part[] = [];
+    const selects: string[] = [];
+    for (const part of this.dataset.parts) {
+      for (const start of starts) {
+        const [from, to] = [start - part.before, start + count - part.before];
+        if (to <= 0 || from >= part.rows) continue;
+        if (from <= 0 && to >= part.rows) whole.push(part);
+        else
+          selects.push(`${this.select([part], columns)} WHERE file_row_number >= ${from} AND file_row_number < ${to}`);
+      }
+    }
+    // One scan of many small parts is planned much sooner than a scan for each.
+    return this.union(whole.length > 0 ? [...selects, this.select(whole, columns)] : selects, columns);
   }
 
   /** The rows at `places`, which ascend. */
   at(places: number[], columns: number[]): string {
-    return this.union(columns, ({ before, rows }) => {
-      const lines = places.map((place) => place - before).filter((line) => line >= 0 && line < rows);
+    const selects = this.dataset.parts.flatMap((part) => {
+      const lines = places.map((place) => place - part.before).filter((line) => line >= 0 && line < part.rows);
+      if (lines.length === 0) return [];
       // The bounds are tested while reading, so that the other columns are decoded only between them.
-      const bounds = `file_row_number BETWEEN ${lines[0]} AND ${lines.at(-1)}`;
-      return lines.length > 0 ? [`${bounds} AND file_row_number IN (${lines.join(', ')})`] : [];
+      return `${this.select([part], columns)}
+        WHERE file_row_number BETWEEN ${lines[0]} AND ${lines.at(-1)} AND file_row_number IN (${lines.join(', ')})`;
     });
+    return this.union(selects, columns);
   }
 
-  private union(columns: number[], conditionsOf: (part: Part) => string[]): string {
-    const { parts } = this.dataset;
-    const selects = parts.flatMap((part) =>
-      conditionsOf(part).map((condition) => `${this.select([part], columns)} WHERE ${condition}`),
-    );
-    return `(${selects.join(' UNION ALL ') || `${this.select(parts.slice(-1), columns)} WHERE false`})`;
+  private union(selects: string[], columns: number[]): string {
+    return `(${selects.join(' UNION ALL ') || `${this.select(this.dataset.parts.slice(-1), columns)} WHERE false`})`;
   }
 
   private select(parts: Part[], columns: number[]): string {

@@ -1,9 +1,9 @@
 import type { TableApi, TableColumn } from '../../protocol/table';
 import { SqlError } from '../errors';
 import { replaceFile } from '../replaceFile';
-import { identifier, literal } from '../sql';
+import { identifier, literal, textList } from '../sql';
 import { columnAt, refuseUnreadable, slot, type Relation, type Table } from './table';
-import { exactText, inertText, readText, replaceTypes } from './text';
+import { exactText, inertText, inertValue, readText, replaceTypes } from './text';
 
 /** Writes a view to `path`, which is replaced only once the new file is whole. */
 export async function exportView(
@@ -24,11 +24,12 @@ export async function exportView(
 type Chosen = TableColumn & { value: string };
 
 async function toCsv({ db, sql }: Relation, columns: Chosen[], path: string, spreadsheet: boolean): Promise<void> {
-  const guard = (text: string): string => (spreadsheet ? inertText(text) : text);
-  const names = await readText(db, `SELECT ${columns.map(({ name }) => guard(literal(name))).join(', ')}`);
-  const items = columns.map(
-    ({ value, type }, index) => `${guard(exactText(value, type))} AS ${identifier(names[index]?.[0] || '_')}`,
-  );
+  const given = `unnest(${textList(columns.map(({ name }) => name))}) AS given(name)`;
+  const [names = []] = await readText(db, `SELECT ${spreadsheet ? inertText('name') : 'name'} FROM ${given}`);
+  const items = columns.map((column, index) => {
+    const text = exactText(column.value, column.type);
+    return `${spreadsheet ? inertValue(text, column) : text} AS ${identifier(names[index] || '_')}`;
+  });
   // A spreadsheet in a locale that splits at semicolons must not find a new cell inside a value.
   const quoted = spreadsheet ? ', FORCE_QUOTE *' : '';
   await db.run(`COPY (SELECT ${items.join(', ')} FROM ${sql}) TO ${literal(path)} (FORMAT csv, HEADER${quoted})`);

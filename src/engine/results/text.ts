@@ -58,6 +58,17 @@ export function inertText(text: string): string {
   return `CASE WHEN ${formula} AND NOT ${number} THEN '''' || ${text} ELSE ${text} END`;
 }
 
+/** The same for the text of a column's value. A test of each of a thousand numbers would take DuckDB long to plan. */
+export function inertValue(text: string, column: TableColumn): string {
+  if (!isBare(column) || column.elapsed) return inertText(text);
+  return `replace(replace(${text}, '-inf', '''-inf'), '-nan', '''-nan')`;
+}
+
+/** Whether a column's text is never empty, and holds no quote, separator or line break. */
+function isBare({ kind, type }: TableColumn): boolean {
+  return kind === 'number' || kind === 'time' || type === 'BOOLEAN';
+}
+
 /** A select-list item that keeps a column's name, and makes its text inert. */
 export function inertColumn({ name, type }: Column): string {
   return type === 'VARCHAR' ? `${inertText(identifier(name))} AS ${identifier(name)}` : identifier(name);
@@ -76,22 +87,22 @@ interface Dialect {
 /** One line of delimited text, without its line break. NULL is an empty field and empty text is `""`. */
 export function delimitedLine(columns: readonly TableColumn[], chosen: number[], dialect: Dialect): string {
   const fields = chosen.map((index) => {
-    const { kind, type } = columnAt(columns, index);
-    const text = dialect.spreadsheet ? columnText(columns, index) : exactText(slot(index), type);
-    return field(text, kind !== 'number' && kind !== 'time', dialect);
+    const column = columnAt(columns, index);
+    const text = dialect.spreadsheet ? shownText(slot(index), column) : exactText(slot(index), column.type);
+    if (!isBare(column)) return field(text, dialect);
+    return dialect.spreadsheet ? inertValue(text, column) : text;
   });
   return `concat(${fields.join(`, ${literal(dialect.separator)}, `)})`;
 }
 
 export function delimitedHeader(columns: readonly TableColumn[], chosen: number[], dialect: Dialect): string {
   const names = chosen.map((index) => literal(columnAt(columns, index).name));
-  const fields = `list_transform([${names.join(', ')}], lambda name: ${field('name', true, dialect)})`;
+  const fields = `list_transform([${names.join(', ')}], lambda name: ${field('name', dialect)})`;
   return `array_to_string(${fields}, ${literal(dialect.separator)})`;
 }
 
-function field(exact: string, mayNeedQuotes: boolean, { separator, spreadsheet }: Dialect): string {
+function field(exact: string, { separator, spreadsheet }: Dialect): string {
   const text = spreadsheet ? inertText(exact) : exact;
-  if (!mayNeedQuotes) return text;
   const special = `${exact} = '' OR regexp_matches(${exact}, ${literal(`["\\r\\n${separator}]`)})`;
   return `CASE WHEN ${special} THEN '"' || replace(${text}, '"', '""') || '"' ELSE ${text} END`;
 }

@@ -83,6 +83,15 @@ describe('for a spreadsheet', () => {
     const { text } = await table.ask('tableCopy', { start: 0, count: 7, header: true, spreadsheet: true });
     expect(csvRows(text)).toEqual(inert);
   });
+
+  test('a number stays one, unless it is a word after a minus', async () => {
+    const table = await openResult(
+      `SELECT -1.5e-9 AS a, -7 AS b, '-inf'::FLOAT AS c, '-nan'::DOUBLE AS d, '-infinity'::DATE AS e`,
+    );
+    const cells = ['-1.5e-09', '-7', "'-inf", "'-nan", "'-infinity"];
+    expect(csvRows(readFileSync(await exported(table, 'spreadsheet'), 'utf8'))[1]).toEqual(cells);
+    expect(await table.ask('tableCopy', { start: 0, count: 1, spreadsheet: true })).toEqual({ text: cells.join('\t') });
+  });
 });
 
 test('an export that fails leaves the file that was there', async () => {
