@@ -7,7 +7,7 @@ export function showProblems(): vscode.Disposable {
     if (document.uri.scheme !== 'file' || !/\.trace\.ya?ml$/i.test(document.fileName)) return;
     const { parseSchema } = await import('../../notebook/schema/schemaFile');
     const found = document.isClosed ? [] : parseSchema(document.getText()).problems;
-    const diagnostics = found.map(({ message, span: { start, end } = { start: 0, end: 0 } }) => {
+    const diagnostics = found.map(({ message, span: { start, end } }) => {
       const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
       return Object.assign(new vscode.Diagnostic(range, message), { source: 'hpcnb' });
     });

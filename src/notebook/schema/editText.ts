@@ -6,21 +6,38 @@ import { blockText, flowText, isLiteral } from './yamlText';
 
 type Collection = YAMLMap | YAMLSeq;
 
+/** The test for repeated keys takes quadratic time, and the text has passed it. */
+const PARSING = { uniqueKeys: false, prettyErrors: false };
+
+/** Text that takes the place of a range. */
+interface Splice {
+  start: number;
+  end: number;
+  written: string;
+}
+
 /**
  * Applies edits to YAML or JSON by splicing the text, so that comments and layout stay as they are.
  * Printing the parsed document again would respace and refold all of it.
  */
 export function editText(text: string, edits: Edit[], syntax: 'yaml' | 'json' = 'yaml'): string {
-  return edits.reduce((before, edit) => {
-    const document = parseDocument(before, { keepSourceTokens: true });
-    const expected = editValue(document.toJS(), edit);
-    const after = new Splicer(before, syntax).apply(document.contents, edit);
-    const result = parseDocument(after);
-    // Aliases, tags and explicit keys can make a splice mean something else.
-    if (result.errors.length > 0 || !isDeepStrictEqual(result.toJS(), expected))
-      throw new Error('This part of the file is written in a way that only the text view can edit.');
-    return after;
-  }, text);
+  if (edits.length === 0) return text;
+  const document = parseDocument(text, { ...PARSING, keepSourceTokens: true });
+  const splicer = new Splicer(text, syntax);
+  const splices = edits.map((edit) => splicer.apply(document.contents, edit)).sort((a, b) => a.start - b.start);
+  const pieces = splices.map(({ start, written }, index) => text.slice(splices[index - 1]?.end ?? 0, start) + written);
+  const after = pieces.join('') + text.slice(splices.at(-1)?.end);
+  const result = parseDocument(after, PARSING);
+  // Aliases, tags and explicit keys can make a splice mean something else, and so can its neighbour in a list.
+  const isRight =
+    splices.every(({ start }, index) => start >= (splices[index - 1]?.end ?? 0)) &&
+    result.errors.length === 0 &&
+    isDeepStrictEqual(result.toJS(), edits.reduce(editValue, document.toJS()));
+  if (isRight) return after;
+  if (edits.length === 1)
+    throw new Error('This part of the file is written in a way that only the text view can edit.');
+  const half = edits.length >> 1;
+  return editText(editText(text, edits.slice(0, half), syntax), edits.slice(half), syntax);
 }
 
 class Splicer {
@@ -33,7 +50,7 @@ class Splicer {
     this.lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
   }
 
-  apply(root: unknown, edit: Edit): string {
+  apply(root: unknown, edit: Edit): Splice {
     const path = 'set' in edit ? edit.set : edit.remove;
     let [parent, depth] = [root as Collection, 0];
     for (; depth < path.length - 1; depth++) {
@@ -47,10 +64,10 @@ class Splicer {
       const value = nested(path.slice(depth + 1), edit.to);
       return item === undefined ? this.append(parent, path[depth], value) : this.replace(parent, item, value);
     }
-    return item === undefined ? this.text : this.remove(parent, index);
+    return item === undefined ? this.splice(0, 0, '') : this.remove(parent, index);
   }
 
-  private replace(parent: Collection, item: unknown, value: unknown): string {
+  private replace(parent: Collection, item: unknown, value: unknown): Splice {
     const old = valueOf(item);
     // As in `{ name }`.
     if (!isNode(old)) return this.splice(endOf(item), endOf(item), `: ${this.inline(value)}`);
@@ -66,7 +83,7 @@ class Splicer {
   }
 
   /** Replaces all that follows a key's colon, up to `end`. A comment there stays on the key's line. */
-  private underKey(pair: Pair, end: number, written: string): string {
+  private underKey(pair: Pair, end: number, written: string): Splice {
     const colon = this.text.indexOf(':', endOf(pair.key)) + 1;
     const last = Math.max(colon, end);
     const comment = this.text.slice(last, this.endOfLine(last));
@@ -74,7 +91,7 @@ class Splicer {
     return this.splice(colon, last + comment.length, lines);
   }
 
-  private append(parent: Collection, key: Path[number] | undefined, value: unknown): string {
+  private append(parent: Collection, key: Path[number] | undefined, value: unknown): Splice {
     const last = parent.items.at(-1);
     if (parent.flow) {
       const column = last === undefined ? 0 : this.column(startOf(last));
@@ -97,7 +114,7 @@ class Splicer {
     return this.splice(end, end, indented(`\n${written}`, this.column(this.itemStart(parent, 0))));
   }
 
-  private remove(parent: Collection, index: number): string {
+  private remove(parent: Collection, index: number): Splice {
     const { items } = parent;
     const start = this.itemStart(parent, index);
     const end = this.trimmed(endOf(items[index]));
@@ -157,8 +174,8 @@ class Splicer {
     return this.text.slice(0, offset).trimEnd().length;
   }
 
-  private splice(start: number, end: number, written: string): string {
-    return this.text.slice(0, start) + written.replaceAll('\n', this.lineEnd) + this.text.slice(end);
+  private splice(start: number, end: number, written: string): Splice {
+    return { start, end, written: written.replaceAll('\n', this.lineEnd) };
   }
 }
 

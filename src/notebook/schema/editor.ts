@@ -48,6 +48,7 @@ export class SchemaEditor {
   private revision = 1;
   private readonly events = new EventEmitter();
   private readonly sessions = new Set<Session>();
+  private parsed: Source | undefined;
   private shown: { session: Session; results: Results } | undefined;
 
   constructor(
@@ -93,7 +94,9 @@ export class SchemaEditor {
   }
 
   private get source(): Source {
-    return new Source(this.host.text(), /\.json$/i.test(this.path));
+    const text = this.host.text();
+    if (this.parsed?.text !== text) this.parsed = new Source(text, /\.json$/i.test(this.path));
+    return this.parsed;
   }
 
   private get place(): { folder: string; paths: string[] } {

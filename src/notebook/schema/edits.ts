@@ -9,18 +9,20 @@ type Container = Record<string | number, unknown>;
 
 const isRecord = (value: unknown): value is Container => typeof value === 'object' && !!value && !Array.isArray(value);
 
-/** The edits that turn one value into another, and touch nothing that stays the same. */
+/**
+ * The edits that turn one value into another, and touch nothing that stays the same. No edit moves the place of a later
+ * one, so they can be made in turn or all at once.
+ */
 export function* differences(before: unknown, after: unknown, path: Path = []): Generator<Edit> {
   if (isDeepStrictEqual(before, after)) return;
   if (Array.isArray(before) && Array.isArray(after)) {
-    const left = [...(before as unknown[])];
-    for (let index = 0; index < Math.max(left.length, after.length); index++) {
-      while (left.length > after.length && index < left.length && !isSameItem(left[index], after[index])) {
-        left.splice(index, 1);
-        yield { remove: [...path, index] };
-      }
-      yield* differences(left[index], after[index], [...path, index]);
+    const removed: number[] = [];
+    for (let index = 0; index < Math.max(before.length, after.length); index++) {
+      const wanted: unknown = after[index - removed.length];
+      if (before.length - removed.length > after.length && !isSameItem(before[index], wanted)) removed.unshift(index);
+      else yield* differences(before[index], wanted, [...path, index]);
     }
+    for (const index of removed) yield { remove: [...path, index] };
   } else if (isRecord(before) && isRecord(after)) {
     // Removals come last, so that a block does not become `{}` on the way.
     for (const key of new Set([...Object.keys(after), ...Object.keys(before)]))

@@ -3,7 +3,6 @@ import { datasetText, isDataset, toPowerBi } from '../../traces/schema/powerBi';
 import type { TraceSchema } from '../../traces/schema/types';
 import { validateSchema } from '../../traces/schema/validate';
 import { parseSchema } from './schemaFile';
-import { parseYaml } from '../file/yaml';
 import { differences } from './edits';
 import { editText } from './editText';
 import { blockText } from './yamlText';
@@ -12,26 +11,15 @@ import { blockText } from './yamlText';
 export class Source {
   readonly schema: TraceSchema | undefined;
   readonly problems: SchemaState['problems'];
-  /** Null for a file with nothing but comments, undefined for one that does not parse. */
   private readonly value: unknown;
 
   constructor(
-    private readonly text: string,
+    readonly text: string,
     private readonly isJson: boolean,
   ) {
-    const { schema, problems } = parseSchema(text);
-    this.schema = schema;
-    this.problems = problems.map(({ message, span }) => ({
-      message,
-      line: text.slice(0, span?.start ?? 0).split('\n').length,
-    }));
-    try {
-      this.value = parseYaml(text).value;
-    } catch {
-      return;
-    }
+    ({ value: this.value, schema: this.schema, problems: this.problems } = parseSchema(text));
     if (this.isBlank) this.problems = [];
-    else if (isJson && !schema && !this.isPowerBi)
+    else if (isJson && this.value !== undefined && !this.schema && !this.isPowerBi)
       this.problems = [{ message: 'This is no Power BI dataset, whose tables have columns with a dataType.', line: 1 }];
   }
 
@@ -54,6 +42,8 @@ export class Source {
     const { schema, problems } = validateSchema(wanted);
     if (!schema) throw new Error(problems.map(({ path, message }) => `${String(path.at(-1))}: ${message}.`).join(' '));
     const { dataset } = toPowerBi(schema);
+    if (this.isPowerBi && dataset.relationships?.length !== schema.relationships?.length)
+      throw new Error('Power BI relates one column to one key. Save the dataset as a trace schema to relate several.');
     // The user's own order of keys, which validation does not keep.
     const value = this.isPowerBi ? dataset : wanted;
     if (!this.isBlank) return editText(this.text, [...differences(this.value, value)], this.isJson ? 'json' : 'yaml');

@@ -7,16 +7,19 @@ export function put(entry: Entry | undefined, key: string, value: unknown): void
   else if (entry) entry[key] = value;
 }
 
+/** The mapping, like SQL, names tables and columns in any letter case. */
+const isNamed = (value: unknown, name: string): boolean =>
+  typeof value === 'string' && value.toLowerCase() === name.toLowerCase();
+
 export function freeName(stem: string, taken: { name: string }[]): string {
   let name = stem;
-  for (let number = 2; taken.some((each) => each.name.toLowerCase() === name); number++) name = `${stem}_${number}`;
+  for (let number = 2; taken.some((each) => isNamed(each.name, name)); number++) name = `${stem}_${number}`;
   return name;
 }
 
 function refuseTaken(name: unknown, others: { name: string }[]): asserts name is string {
   if (typeof name !== 'string') throw new Error('A name cannot be empty.');
-  if (others.some((each) => each.name.toLowerCase() === name.toLowerCase()))
-    throw new Error(`The name ${name} is taken.`);
+  if (others.some((each) => isNamed(each.name, name))) throw new Error(`The name ${name} is taken.`);
 }
 
 /** Of a table or a view. */
@@ -26,7 +29,7 @@ export function renameRelation(schema: Schema, relation: { name: string }, name:
     [...schema.tables, ...(schema.views ?? [])].filter((each) => each !== relation),
   );
   for (const entry of [...(schema.relationships ?? []), ...Object.values(schema.model ?? {})] as Entry[])
-    for (const key of ['from', 'to']) if (entry[key] === relation.name) entry[key] = name;
+    for (const key of ['from', 'to']) if (isNamed(entry[key], relation.name)) entry[key] = name;
   relation.name = name;
 }
 
@@ -34,7 +37,7 @@ export function removeTable(schema: Schema, table: Table): void {
   if (schema.tables.length === 1) throw new Error('A schema needs at least one table.');
   schema.tables = schema.tables.filter((each) => each !== table);
   schema.relationships &&= schema.relationships.filter(({ from, to }) => from !== table.name && to !== table.name);
-  for (const side of SIDES) if (schema.model?.[side]?.from === table.name) delete schema.model[side];
+  for (const side of SIDES) if (isNamed(schema.model?.[side]?.from, table.name)) delete schema.model?.[side];
 }
 
 export function renameColumn(schema: Schema, table: Table, column: Column, name: unknown): void {
@@ -42,15 +45,15 @@ export function renameColumn(schema: Schema, table: Table, column: Column, name:
     name,
     table.columns.filter((each) => each !== column),
   );
-  const swap = (names: string[]): string[] => names.map((each) => (each === column.name ? name : each));
+  const swap = (names: string[]): string[] => names.map((each) => (isNamed(each, column.name) ? name : each));
   table.key &&= swap(table.key);
   for (const relationship of schema.relationships ?? []) {
     if (relationship.from === table.name) relationship.columns = swap(relationship.columns);
     if (relationship.to === table.name) relationship.keys &&= swap(relationship.keys);
   }
-  for (const side of Object.values(schema.model ?? {}).filter(({ from }) => from === table.name)) {
+  for (const side of Object.values(schema.model ?? {}).filter(({ from }) => isNamed(from, table.name))) {
     side.others &&= swap(side.others);
-    for (const key in side) if (key !== 'from' && side[key] === column.name) side[key] = name;
+    for (const key in side) if (key !== 'from' && isNamed(side[key], column.name)) side[key] = name;
   }
   for (const { power_bi } of table.columns) if (power_bi?.sortByColumn === column.name) power_bi.sortByColumn = name;
   column.name = name;
@@ -61,7 +64,12 @@ export function removeColumn(schema: Schema, table: Table, { name }: Column): vo
   if (table.columns.length === 1) throw new Error('A table needs at least one column.');
   const isMapped = (side: SideName): boolean => {
     const { from, ...fields } = schema.model?.[side] ?? {};
-    return from === table.name && Object.values(fields).flat().includes(name);
+    return (
+      isNamed(from, table.name) &&
+      Object.values(fields)
+        .flat()
+        .some((value) => isNamed(value, name))
+    );
   };
   const side = SIDES.find(isMapped);
   if (side) throw new Error(`The mapping of ${side} uses ${name}. Change that first.`);

@@ -10,10 +10,9 @@ const IN_ROW = ['name', 'type', 'unit', 'role', 'invalid', 'min', 'max', 'meanin
 
 /** The chosen table, with a row for each of its columns. */
 export function columnsPane(context: Context): HTMLElement[] {
-  const { schema, forms, change, select } = context;
-  const table = schema.tables[context.table] as Table;
-  const changeTable = (edit: (table: Table, schema: Schema) => unknown): void =>
-    change((schema) => edit(schema.tables[context.table] as Table, schema));
+  const { schema, forms, change, remove, select } = context;
+  const tableIn = (schema: Schema): Table => schema.tables[context.table] as Table;
+  const table = tableIn(schema);
   const addTable = (): void => {
     const name = freeName('new_table', schema.tables);
     change(({ tables }) => tables.push({ name, columns: [{ name: 'id', type: 'BIGINT' }] }));
@@ -32,10 +31,12 @@ export function columnsPane(context: Context): HTMLElement[] {
       { class: 'hp-actions', role: 'group', 'aria-label': 'Tables' },
       ...chooser,
       action('Add table', addTable, { class: 'hp-apart' }),
-      action('Remove table', () => changeTable((table, schema) => removeTable(schema, table))),
+      action('Remove table', () => remove((schema) => removeTable(schema, tableIn(schema)))),
     ),
     form(forms.table, 'the table', table, (key, value) =>
-      changeTable((table, schema) => (key === 'name' ? renameRelation(schema, table, value) : put(table, key, value))),
+      change((schema) =>
+        key === 'name' ? renameRelation(schema, tableIn(schema), value) : put(tableIn(schema), key, value),
+      ),
     ),
     element(
       'table',
@@ -46,20 +47,20 @@ export function columnsPane(context: Context): HTMLElement[] {
     element(
       'div',
       { class: 'hp-actions' },
-      action('Add column', () => changeTable(addColumn)),
+      action('Add column', () => change((schema) => addColumn(tableIn(schema)))),
     ),
   ];
 }
 
 function columnRows(context: Context, inRow: Field[], column: Column, index: number): HTMLElement[] {
-  const { forms, change, expanded, redraw } = context;
-  const changeColumn = (edit: (schema: Schema, table: Table, column: Column) => unknown): void =>
-    change((schema) => {
-      const table = schema.tables[context.table] as Table;
-      edit(schema, table, table.columns[index] as Column);
-    });
+  const { forms, change, remove, expanded, redraw } = context;
+  const placeIn = (schema: Schema): [Table, Column] => {
+    const table = schema.tables[context.table] as Table;
+    return [table, table.columns[index] as Column];
+  };
   const set = (key: string, value: unknown): void =>
-    changeColumn((schema, table, column) => {
+    change((schema) => {
+      const [table, column] = placeIn(schema);
       if (key === 'name') return renameColumn(schema, table, column, value);
       put(column, key, key === 'type' ? (value as string | undefined)?.toUpperCase() : value);
     });
@@ -86,7 +87,10 @@ function columnRows(context: Context, inRow: Field[], column: Column, index: num
         'aria-expanded': expanded.has(id),
         title: given.join(', ') || undefined,
       }),
-    action('×', () => changeColumn(removeColumn), { 'aria-label': `Remove ${column.name}`, title: 'Remove' }),
+    action('×', () => remove((schema) => removeColumn(schema, ...placeIn(schema))), {
+      'aria-label': `Remove ${column.name}`,
+      title: 'Remove',
+    }),
   );
   const row = element('tr', {}, ...cells, buttons);
   if (!expanded.has(id)) return [row];

@@ -10,6 +10,8 @@ export interface Context {
   expanded: Set<string>;
   /** Changes a copy of the newest schema, and writes it to the file. */
   change: (edit: (schema: Schema) => unknown) => void;
+  /** Like `change`, for an edit that takes an item out of a list, and so moves the items after it. */
+  remove: Context['change'];
   /** Turns the preview to something. With `open`, a table's columns show too. */
   select: (subject: Subject, open?: boolean) => void;
   /** Like `select`, and turns the preview on. */

@@ -1,4 +1,4 @@
-import { SIDES, type Column } from '../../protocol/schema';
+import { SIDES, type Column, type Schema } from '../../protocol/schema';
 import { element, setAttributes } from '../dom';
 import type { Context } from './context';
 import { arrange, type Card, type Line } from './layout';
@@ -15,9 +15,13 @@ function shape(
   return made;
 }
 
+const layouts = new WeakMap<Schema, ReturnType<typeof arrange>>();
+
 /** Tables as cards and relationships as lines, with a crow's foot on the many side. */
 export function diagramPane(context: Context): Element[] {
-  const { cards, lines, width, height } = arrange(context.schema);
+  const layout = layouts.get(context.schema) ?? arrange(context.schema);
+  layouts.set(context.schema, layout);
+  const { cards, lines, width, height } = layout;
   const chosen = context.schema.tables[context.table]?.name;
   const drawn = [...lines.map((each) => line(each, chosen)), ...cards.map((each) => card(context, each, chosen))];
   return [shape('svg', { class: 'hp-diagram', width, height }, ...drawn)];
@@ -45,7 +49,7 @@ function line({ relationship: { from, columns, to }, keys, points }: Line, chose
 
 function card({ schema, select }: Context, { table, columns, ...box }: Card, chosen: string | undefined): SVGElement {
   const { name } = table;
-  const sides = SIDES.filter((side) => schema.model?.[side]?.from === name);
+  const sides = SIDES.filter((side) => schema.model?.[side]?.from.toLowerCase() === name.toLowerCase());
   const open = (): void => select({ kind: 'table', name }, true);
   const head = action(element('b', {}, name), () => select({ kind: 'table', name }), {
     class: 'hp-card-head',

@@ -12,7 +12,7 @@ import { diagramPane } from './diagram';
 import css from './editor.css';
 import { mappingPane } from './mapping';
 import { action, isUnsent, patch } from './patch';
-import { Preview } from './preview';
+import { Preview, subjectsOf } from './preview';
 import { relationshipsPane } from './relationships';
 import { reportView } from './report';
 
@@ -39,6 +39,7 @@ export class Editor {
   private notes: string[] = [];
   private checked: { report: CheckReport; of: string } | undefined;
   private edits: Promise<unknown> = Promise.resolve();
+  private unwritten = 0;
 
   constructor(
     container: HTMLElement,
@@ -56,7 +57,7 @@ export class Editor {
       this.preview.root,
     );
     container.append(root);
-    this.tabs.panes.addEventListener('keydown', (event) => this.onKey(event));
+    container.addEventListener('keydown', (event) => this.onKey(event));
     this.tabs.select(this.tab);
   }
 
@@ -64,22 +65,24 @@ export class Editor {
     for (;;) this.show(await this.ask('schemaState', { after: this.state?.revision ?? 0 }));
   }
 
+  /** A state comes twice after an edit: as its reply, and to `follow`. */
   private show(state: SchemaState): void {
-    if (state.revision >= (this.state?.revision ?? 0)) this.state = state;
+    if (state.revision <= (this.state?.revision ?? 0)) return;
+    this.state = state;
     this.draw();
   }
 
-  /** While a field holds unsent typing, save must include it, and undo belongs to the field. */
+  /** Save must include unsent typing and the edits on their way. During typing, undo belongs to the field. */
   private onKey(event: KeyboardEvent): void {
-    const field = event.target;
-    if (!isUnsent(field)) return;
-    const key = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : '';
-    if (event.key === 'Escape') field.value = field.defaultValue;
-    if (['s', 'z', 'y'].includes(key)) event.stopPropagation();
-    if (key !== 's') return;
+    const field = isUnsent(event.target) && this.tabs.panes.contains(event.target) ? event.target : undefined;
+    const key = (event.ctrlKey || event.metaKey) && !event.altKey ? event.key.toLowerCase() : '';
+    if (field && event.key === 'Escape') field.value = field.defaultValue;
+    if (field && (key === 'z' || key === 'y')) event.stopPropagation();
+    if (key !== 's' || event.shiftKey || !(field ?? this.unwritten)) return;
+    event.stopPropagation();
     event.preventDefault();
-    field.blur();
-    field.focus();
+    field?.blur();
+    field?.focus();
     void this.run(undefined, () => this.ask('schemaSave', {}));
   }
 
@@ -89,9 +92,29 @@ export class Editor {
       const { revision, schema } = structuredClone(this.state) ?? {};
       if (!schema || !revision) return;
       edit(schema);
-      this.show(await this.ask('schemaEdit', { revision, schema }));
+      const state = await this.ask('schemaEdit', { revision, schema });
+      if (state.revision === revision) this.draw();
+      else this.show(state);
     };
-    this.edits = this.edits.then(() => this.activity.run('edit', undefined, write)).then(() => this.draw());
+    const putBack = (error: unknown): never => {
+      this.draw();
+      throw error;
+    };
+    this.unwritten++;
+    this.edits = this.edits
+      .then(() => this.activity.run('edit', undefined, () => write().catch(putBack)))
+      .then(() => this.unwritten--);
+  }
+
+  /** Fields know their items by place, so they take no input until they are drawn in their new places. */
+  private async remove(edit: (schema: Schema) => unknown): Promise<void> {
+    const focused = document.activeElement as HTMLElement | null;
+    this.tabs.panes.inert = true;
+    this.expanded.clear();
+    this.change(edit);
+    await this.edits;
+    this.tabs.panes.inert = false;
+    if (document.hasFocus() && document.activeElement === document.body) focused?.focus();
   }
 
   /** Follows the edits that are on their way, as a click on a button also ends the typing in a field. */
@@ -142,6 +165,8 @@ export class Editor {
           message,
         ),
       ),
+      problems.length > MOST_PROBLEMS &&
+        element('p', { class: 'hp-notice hp-problem' }, `The text view marks all ${problems.length} problems.`),
       ...this.notes.map((note, index) =>
         element('p', { class: 'hp-notice', role: 'note' }, note, index === 0 && action('Dismiss', dismiss)),
       ),
@@ -158,10 +183,8 @@ export class Editor {
     const { subject } = this;
     const place = schema.tables.findIndex(({ name }) => subject?.kind === 'table' && name === subject.name);
     this.table = place >= 0 ? place : Math.min(this.table, schema.tables.length - 1);
-    const others = { view: schema.views?.map(({ name }) => name), model: schema.model && [subject?.name] };
-    const stands = subject && subject.kind !== 'table' && others[subject.kind]?.includes(subject.name);
-    const previewed: Subject = stands ? subject : { kind: 'table', name: schema.tables[this.table]?.name ?? '' };
-    this.preview.update(state, previewed);
+    const stands = subjectsOf(schema).find(({ kind, name }) => kind === subject?.kind && name === subject.name);
+    this.preview.update(state, stands ?? { kind: 'table', name: schema.tables[this.table]?.name ?? '' });
     patch(this.tabs.pane(this.tab), ...this.pane(state, schema));
   }
 
@@ -172,6 +195,7 @@ export class Editor {
       table: this.table,
       expanded: this.expanded,
       change: (edit) => this.change(edit),
+      remove: (edit) => void this.remove(edit),
       select: (subject, open) => this.select(subject, open),
       preview: (subject) => {
         this.preview.isOn = true;

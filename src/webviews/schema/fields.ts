@@ -9,12 +9,15 @@ export interface FieldOptions {
   placeholder?: string | undefined;
 }
 
+/** A string as JSON writes it. */
+const QUOTED = String.raw`"(\\["\\/bfnrt]|\\u[\da-fA-F]{4}|[^"\\\0-\x1f])*"`;
+
 const isNumber = (text: string): boolean => text !== '' && String(Number(text)) === text;
 
 /** A list as `a, b`, with quotation marks where an item would otherwise be misread. */
 function listText(items: unknown[], kind: Field['kind']): string {
   const isPlain = (item: string): boolean =>
-    /^(?!\s)[^,"]+(?<!\s)$/.test(item) && !(kind === 'values' && isNumber(item));
+    /^(?!\s)[^,"\p{Cc}]+(?<!\s)$/u.test(item) && !(kind === 'values' && isNumber(item));
   return items.map((item) => (typeof item === 'string' && isPlain(item) ? item : JSON.stringify(item))).join(', ');
 }
 
@@ -24,9 +27,9 @@ function readValue(text: string, kind: Field['kind']): unknown {
   // Text that is no number goes on as it is, for the host to refuse.
   if (kind === 'number') return Number.isFinite(Number(text)) ? Number(text) : text;
   if (kind !== 'names' && kind !== 'values') return text;
-  return (text.match(/"(\\["\\nt]|[^"\\])*"|[^,\s][^,]*/g) ?? []).map((token): unknown => {
+  return (text.match(new RegExp(`${QUOTED}|[^,\\s][^,]*`, 'g')) ?? []).map((token): unknown => {
     const item = token.trim();
-    if (/^"(\\["\\nt]|[^"\\])*"$/.test(item)) return JSON.parse(item) as string;
+    if (new RegExp(`^${QUOTED}$`).test(item)) return JSON.parse(item) as string;
     return kind === 'values' && isNumber(item) ? Number(item) : item;
   });
 }

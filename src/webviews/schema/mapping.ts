@@ -26,7 +26,7 @@ export function mappingPane(context: Context): HTMLElement[] {
         `View ${view.name}`,
         [
           action('Preview', () => context.preview({ kind: 'view', name: view.name })),
-          action('Remove', () => change(({ views }) => views?.splice(index, 1))),
+          action('Remove', () => context.remove(({ views }) => views?.splice(index, 1))),
         ],
         form(forms.view, `view ${index + 1}`, view, set, (key) => ({ isQuery: key === 'sql' })),
       );

@@ -9,6 +9,11 @@ export function isUnsent(field: unknown): field is HTMLInputElement | HTMLTextAr
   return isText && field.value !== field.defaultValue;
 }
 
+/** The fields that have been typed in since they were last handed in. */
+const typedIn = new WeakSet<object>();
+addEventListener('input', ({ target }) => target && typedIn.add(target), true);
+addEventListener('change', ({ target }) => target && typedIn.delete(target), true);
+
 /** Makes `parent` show `children`, keeping the elements that it has, so that focus, typing and clicks survive. */
 export function patch(parent: HTMLElement, ...children: Child[]): void {
   morphdom(parent, element('div', {}, ...children), {
@@ -16,8 +21,12 @@ export function patch(parent: HTMLElement, ...children: Child[]): void {
     onBeforeElUpdated(old, wanted) {
       old.onclick = wanted.onclick;
       old.onchange = wanted.onchange;
-      const isTyping = old === document.activeElement && isUnsent(old);
-      return !(isTyping && old.defaultValue === (wanted as HTMLInputElement).defaultValue);
+      if (old !== document.activeElement || !isUnsent(old)) return true;
+      const { defaultValue } = wanted as HTMLInputElement;
+      // A value that was refused stays too, to be put right.
+      if (!typedIn.has(old) && old.defaultValue !== defaultValue) return true;
+      old.defaultValue = defaultValue;
+      return false;
     },
   });
 }

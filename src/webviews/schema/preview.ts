@@ -1,5 +1,5 @@
 import type { Ask } from '../../protocol/channel';
-import { SIDES, type SchemaApi, type SchemaState, type Subject } from '../../protocol/schema';
+import { SIDES, type Schema, type SchemaApi, type SchemaState, type Subject } from '../../protocol/schema';
 import type { TableApi } from '../../protocol/table';
 import { element, fill } from '../dom';
 import { Activity } from '../controls/activity';
@@ -9,6 +9,16 @@ import { action, patch } from './patch';
 /** Typing in the text view should not start a read for every key. */
 const SETTLE_MS = 250;
 const KINDS = { table: 'Tables', view: 'Views', model: 'Common model' };
+
+/** All that can be previewed. Jobs give allocations even where none are mapped. */
+export function subjectsOf({ tables, views = [], model = {} }: Schema): Subject[] {
+  const sides = SIDES.filter((side) => model[side] ?? (side === 'allocations' && model.jobs));
+  return [
+    ...tables.map(({ name }): Subject => ({ kind: 'table', name })),
+    ...views.map(({ name }): Subject => ({ kind: 'view', name })),
+    ...sides.map((name): Subject => ({ kind: 'model', name })),
+  ];
+}
 
 /** The user's files through the schema. It reads nothing until it is turned on, and then follows every change. */
 export class Preview {
@@ -35,13 +45,7 @@ export class Preview {
   ) {}
 
   update({ schema, problems, data, trusted }: SchemaState, subject: Subject): void {
-    const subjects: Subject[] = [
-      ...(schema?.tables ?? []).map(({ name }) => ({ kind: 'table' as const, name })),
-      ...(schema?.views ?? []).map(({ name }) => ({ kind: 'view' as const, name })),
-      ...SIDES.filter((side) => schema?.model?.[side] ?? (side === 'allocations' && schema?.model?.jobs)).map(
-        (name) => ({ kind: 'model' as const, name }),
-      ),
-    ];
+    const subjects = schema ? subjectsOf(schema) : [];
     const option = (each: Subject): HTMLElement => {
       const isChosen = each.kind === subject.kind && each.name === subject.name;
       return element('option', { value: subjects.indexOf(each), selected: isChosen ? '' : undefined }, each.name);

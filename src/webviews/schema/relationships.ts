@@ -5,7 +5,7 @@ import type { Context } from './context';
 import { control } from './fields';
 import { action } from './patch';
 
-export function relationshipsPane({ schema, forms, table, change }: Context): HTMLElement[] {
+export function relationshipsPane({ schema, forms, table, change, remove }: Context): HTMLElement[] {
   const tableOf = (name: string): Table | undefined => schema.tables.find((each) => each.name === name);
   const fields = forms.relationship;
   const row = (relationship: Relationship, index: number): HTMLElement => {
@@ -26,11 +26,11 @@ export function relationshipsPane({ schema, forms, table, change }: Context): HT
         }),
       );
     });
-    const remove = action('×', () => change(({ relationships }) => relationships?.splice(index, 1)), {
+    const cross = action('×', () => remove(({ relationships }) => relationships?.splice(index, 1)), {
       'aria-label': `Remove relationship ${index + 1}`,
       title: 'Remove',
     });
-    return element('tr', {}, ...cells, element('td', { class: 'hp-buttons' }, remove));
+    return element('tr', {}, ...cells, element('td', { class: 'hp-buttons' }, cross));
   };
   const heads = fields.map(({ key, help }) => element('th', { title: help }, key));
   const add = (): void => change((schema) => addRelationship(schema, schema.tables[table] as Table));

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
+import { differences } from '../../../src/notebook/schema/edits';
 import { editText } from '../../../src/notebook/schema/editText';
 
 const TEXT = `# Our cluster
@@ -68,6 +69,19 @@ test('JSON stays JSON, with its indentation', () => {
 
 test('an edit that would change an alias elsewhere is refused', () => {
   expect(() => editText('a: &x 1\nb: *x\n', [{ set: ['a'], to: 2 }])).toThrow('only the text view');
+});
+
+test('all the differences between two values are made at once, also among neighbours', () => {
+  const list = fc.subarray(['a', 'b', 'c', 'd']).map((names) => names.map((name) => ({ name, of: [1, 2] })));
+  const value = fc.record({ first: list, names: fc.subarray([1, 2, 3]), last: list }, { noNullPrototype: true });
+  fc.assert(
+    fc.property(value, value, fc.constantFrom('block', 'flow'), (before, after, collectionStyle) => {
+      const text = `# top\n${stringify(before, { collectionStyle })}`;
+      const edited = editText(text, [...differences(before, after)]);
+      expect([edited.slice(0, 6), parse(edited)]).toEqual(['# top\n', after]);
+    }),
+    { seed: 6, numRuns: 100 },
+  );
 });
 
 function paths(value, path = []) {

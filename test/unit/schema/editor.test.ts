@@ -40,6 +40,20 @@ test('a rename reaches keys, relationships and the mapping, and no other byte', 
   expect(seen.text).toBe(LAB_SCHEMA.replace(/\btime\b/g, 'taken').replace(/: runs/g, ': tries'));
 });
 
+test('a rename finds names that the mapping spells in another case', async () => {
+  const { seen, edit } = openEditor(LAB_SCHEMA.replace('{from: meter, node: host', '{from: Meter, node: HOST'));
+  await edit((schema) => renameColumn(schema, schema.tables[2], schema.tables[2].columns[0], 'box'));
+  await edit((schema) => renameRelation(schema, schema.tables[2], 'outlets'));
+  expect(seen.text).toContain('samples: {from: outlets, node: box,');
+});
+
+test('a dataset refuses a relationship that it could not keep', async () => {
+  const text = JSON.stringify(FULL_DATASET);
+  const { seen, edit } = openEditor(text, { name: 'full.json' });
+  await expect(edit(({ relationships }) => relationships[0].columns.push('Run'))).rejects.toThrow('one column');
+  expect(seen.text).toBe(text);
+});
+
 const builtIn = readdirSync(join(root, 'src/traces'), { recursive: true }).filter((name) =>
   name.endsWith('.trace.yaml'),
 );
