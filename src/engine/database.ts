@@ -105,6 +105,10 @@ export class Database {
       return 'The scratch folder is full. Name a larger one with the setting hpcnb.scratch, or with --scratch.';
     if (/^(could not|failed to) (allocate|pin) /im.test(message))
       return 'The memory limit was reached. Raise it with the setting hpcnb.memory, or with --memory, or use fewer threads.';
+    if (/schema (with name )?"?hpcnb"? does not exist|Did you mean .*memory\.hpcnb\./i.test(message))
+      return 'The model is in the database memory. Run USE memory, and write to another by its name, as in my.results.';
+    if (message.includes('Ambiguous reference to catalog or schema "hpcnb"'))
+      return 'The model needs the name hpcnb. Attach that database under another, with AS.';
     return undefined;
   }
 

@@ -33,9 +33,8 @@ export async function runStatement(
 function advice({ kind, message }: SqlError): string {
   const needsLoad =
     /^Table with name (jobs|allocations|nodes|samples|job_samples|job_summary|join_report) does not exist/;
-  if (kind === 'Catalog' && needsLoad.test(message)) return '\nThis table comes from a load step. Run one first.';
-  if (/schema (with name )?"?hpcnb"? does not exist/i.test(message))
-    return '\nThe model is in the database memory. Run USE memory, and write to another by its name, as in my.results.';
+  if (kind === 'Catalog' && needsLoad.test(message) && !message.includes('memory.hpcnb.'))
+    return '\nThis table comes from a load step. Run one first.';
   if (message.startsWith('Values were not provided')) return '\nGive it in a params step above.';
   return '';
 }
