@@ -80,6 +80,11 @@ export class Runner {
     return rows.map((row) => ({ name: row.column_name, type: row.column_type }));
   }
 
+  /** The same, as types by name. */
+  async types(query: string): Promise<Map<string, string>> {
+    return new Map((await this.columns(query)).map(({ name, type }) => [name, type]));
+  }
+
   /** Computes only the chunks that `read` fetches. `read` must run no other SQL on this connection. */
   stream<T>(sql: string, read: (result: DuckDBResult) => Promise<T>): Promise<T> {
     return this.execute(sql, async () => {

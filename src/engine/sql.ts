@@ -36,6 +36,16 @@ export function selectList(items: readonly string[]): string {
   return items.join(',\n  ');
 }
 
+/** A query with these columns and no rows. */
+export function noRows(columns: readonly { name: string; type: string }[]): string {
+  return `SELECT ${selectList(columns.map(({ name, type }) => `NULL::${type} AS ${identifier(name)}`))}\nLIMIT 0`;
+}
+
+/** The rows of all the queries, with columns matched by name. */
+export function unionOf(queries: readonly string[]): string {
+  return queries.join('\nUNION ALL BY NAME\n');
+}
+
 export function isNumeric({ type }: { type: string }): boolean {
   return /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))$/.test(type);
 }

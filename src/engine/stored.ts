@@ -1,7 +1,8 @@
+import { chunk } from 'es-toolkit';
 import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from './runner';
-import { literal, readFiles } from './sql';
+import { literal, readFiles, unionOf } from './sql';
 
 /*
  * The database is in memory, and DuckDB fills all that it is allowed before it spills. Results that grow with a
@@ -34,6 +35,24 @@ export async function store(db: Runner, message: string, view: string, queries: 
     db[index === 0 ? 'define' : 'run'](`COPY (${query}) TO ${literal(file(index))}`),
   );
   await db.run(`CREATE OR REPLACE VIEW ${view} AS FROM ${readFiles(queries.map((_, index) => file(index)))}`);
+}
+
+const MOST_UNITED = 32;
+
+/**
+ * A query for the rows of a query for each file. The time to plan a union grows with the square of its expressions, so
+ * the rows of many files are first put into a few `tables`, named after `stem`.
+ */
+export async function unionOfMany(
+  db: Runner,
+  stem: string,
+  queries: string[],
+): Promise<{ query: string; tables: string[] }> {
+  if (queries.length <= MOST_UNITED) return { query: unionOf(queries), tables: [] };
+  const groups = chunk(queries, MOST_UNITED).map((group, index) => ({ table: `${stem}_${index}`, group }));
+  for (const { table, group } of groups) await db.define(`CREATE TABLE ${table} AS\n${unionOf(group)}`);
+  const tables = groups.map(({ table }) => table);
+  return { query: unionOf(tables.map((table) => `FROM ${table}`)), tables };
 }
 
 /** A new folder for files behind a view. Earlier ones go once no view names them, nor would after a rollback. */

@@ -1,7 +1,7 @@
-import { stat } from 'node:fs/promises';
+import { uniq } from 'es-toolkit';
 import type { OnDemandTable } from '../engine/onDemand';
 import type { Runner } from '../engine/runner';
-import { literal, selectList } from '../engine/sql';
+import { selectList } from '../engine/sql';
 import type { JoinedLayout, LoadContext, Mapping, PathOptions, Source, TraceFormat } from './format';
 import { formats } from './formats';
 import { withLine } from './input/locate';
@@ -15,7 +15,8 @@ import { publicName } from './model/names';
 import { withNodeNames } from './model/nodeNames';
 import { createNodes } from './model/nodes';
 import { settleRepeatedHours } from './model/repeatedHour';
-import { createSamples, type MappedFiles, type Samples } from './model/samples';
+import { createSamples, type MappedFiles, type RepeatsOption, type Samples } from './model/samples';
+import { describeSources } from './model/sources';
 import { dropModel, publish } from './published';
 import type { GivenRole } from './roles';
 import type { ColumnSchema, TraceSchema } from './schema/types';
@@ -26,6 +27,7 @@ export interface LoadOptions {
   /** The metric that is node power. */
   power?: string | undefined;
   roles?: GivenRole[] | undefined;
+  repeats?: RepeatsOption;
   /** The path of a trace schema. */
   schema?: string | undefined;
 }
@@ -59,10 +61,9 @@ export interface Trace {
   jobEnergy?: Mapping['jobEnergy'];
   /** A select list that reads every role from the columns of `samples`. */
   roleColumns: string[];
-  /** Whether samples come from Parquet that may repeat them or have NaN for a missing value. */
+  /** Whether samples come from Parquet that may have NaN for a missing value. */
   unchecked: boolean;
-  /** False only where the format rules out two samples of one node and time. */
-  mayRepeat: boolean;
+  mayRepeat: Samples['mayRepeat'];
   /** The columns of `samples`, if they may have been sampled at different times. */
   ownTimes: string[];
   sampleBatches: Samples['batches'];
@@ -118,7 +119,7 @@ async function buildModel(
 ): Promise<Omit<Trace, 'inputs' | 'left'>> {
   if (!request.onlyFor) await dropModel(db);
   await db.run('CREATE SCHEMA hpcnb');
-  const mappings = await mapInputs(db, inputs, request.folder, request.credentials, { left, onlyFor: request.onlyFor });
+  const mappings = await mapInputs(db, inputs, left, request);
   for (const { views = {} } of mappings.values())
     for (const [name, query] of Object.entries(views)) await publish(db, publicName(name), query);
   const [first] = mappings.values();
@@ -135,7 +136,7 @@ async function buildModel(
   notes.push(...(await settleRepeatedHours(db, sources)));
 
   db.announce('Mapping onto the common model');
-  const samples = await createSamples(db, await withNodeNames(db, holding('samples'), sources, notes));
+  const samples = await createSamples(db, await withNodeNames(db, holding('samples'), sources, notes), request.repeats);
   notes.push(...samples.notes, ...(await createJobs(db, holding('jobs'), samples.columns)));
   const allocations = await createAllocations(db, holding('allocations'));
   notes.push(...allocations.notes);
@@ -170,7 +171,7 @@ async function buildModel(
     ownTimes: samples.ownTimes,
     sampleBatches: samples.batches,
     stacking: allocations.stacking,
-    mayRepeat: holding('samples').some(({ clean }) => !clean),
+    mayRepeat: samples.mayRepeat,
     onDemand: [...mappings.values()].flatMap(({ onDemand = [] }) => onDemand),
     sampleSchema,
     sampleFiles: samples.files,
@@ -179,17 +180,16 @@ async function buildModel(
 }
 
 /** Hands each format all of its inputs. Needs the schema `hpcnb`. */
-export async function mapInputs(
+async function mapInputs(
   db: Runner,
   inputs: Recognised[],
-  folder: string,
-  credentials?: LoadContext['credentials'],
-  more: Pick<LoadContext, 'left' | 'onlyFor'> = {},
+  left: string[],
+  { folder, credentials, onlyFor }: LoadRequest,
 ): Promise<Map<TraceFormat, Mapping>> {
   const mappings = new Map<TraceFormat, Mapping>();
   let relations = 0;
   const relation = (): string => `hpcnb.input_${++relations}`;
-  const used = [...new Set(inputs.map(({ format }) => format))];
+  const used = uniq(inputs.map(({ format }) => format));
   for (const format of used.sort((a, b) => Number(!!a.afterJobs) - Number(!!b.afterJobs))) {
     const open: LoadContext['open'] = (input) => {
       db.announce(`Reading ${input.path}`);
@@ -199,32 +199,17 @@ export async function mapInputs(
     const earlier = [...mappings.values()].flatMap(({ sources }) => sources);
     mappings.set(
       format,
-      await format.load(db, own, { ...more, alone: used.length === 1, folder, relation, open, earlier, credentials }),
+      await format.load(db, own, {
+        left,
+        onlyFor,
+        alone: used.length === 1,
+        folder,
+        relation,
+        open,
+        earlier,
+        credentials,
+      }),
     );
   }
   return mappings;
-}
-
-/** A query with a row per input. Tables that only the model needed are counted and freed. */
-async function describeSources(db: Runner, mappings: Map<TraceFormat, Mapping>): Promise<string> {
-  const rows: [path: string, select: string][] = [];
-  for (const [format, { tables, spent = [] }] of mappings) {
-    for (const { holds, table } of tables) {
-      const { input, relation, types } = table;
-      let count = table.rows?.toString() ?? `(SELECT count(*) FROM ${relation})`;
-      if (spent.includes(relation)) count = String((await db.row<{ n: number }>(`SELECT ${count} AS n`)).n);
-      const sizes = await Promise.all(input.files.map(async (file) => (await stat(file)).size));
-      const bytes = sizes.reduce((total, size) => total + size, 0);
-      rows.push([
-        input.path,
-        `SELECT ${literal(holds)} AS holds, ${literal(format.name)} AS format, ${count}::BIGINT AS "rows",
-        ${types.size} AS "columns", ${input.files.length} AS files, ${bytes}::BIGINT AS bytes, ${literal(input.path)} AS path`,
-      ]);
-    }
-    for (const relation of spent) await db.run(`DROP TABLE IF EXISTS ${relation}`);
-  }
-  return rows
-    .sort(([a], [b]) => (a < b ? -1 : Number(a > b)))
-    .map(([, select]) => select)
-    .join('\nUNION ALL\n');
 }

@@ -12,7 +12,7 @@ const MOST_NEIGHBOURS = 100;
 /** The time range and the nodes of one table, which `query` reads. Needs the trace functions. */
 export async function surveyTable(db: Runner, format: TraceFormat, path: string, query: string): Promise<TraceFacts> {
   await db.run(`CREATE TEMP VIEW surveyed AS ${query}`);
-  const types = new Map((await db.columns('FROM surveyed')).map(({ name, type }) => [name, type]));
+  const types = await db.types('FROM surveyed');
   const input = { path, files: [], header: [...types.keys()] };
   let made = 0;
   await db.run('CREATE SCHEMA IF NOT EXISTS hpcnb');

@@ -1,4 +1,4 @@
-import { identifier } from '../../engine/sql';
+import { identifier, noRows } from '../../engine/sql';
 import { publicName } from '../../traces/model/names';
 import type { TableSchema, TraceSchema } from '../../traces/schema/types';
 import type { Cell } from '../file/cells';
@@ -40,8 +40,7 @@ export function schemaCells(schema: TraceSchema, schemaPath: string, paths: stri
 }
 
 function emptyTable({ name, columns }: TableSchema): string {
-  const nulls = columns.map((column) => `  NULL::${column.type} AS ${identifier(column.name)}`);
-  return `CREATE OR REPLACE VIEW ${identifier(publicName(name))} AS SELECT\n${nulls.join(',\n')}\nLIMIT 0;`;
+  return `CREATE OR REPLACE VIEW ${identifier(publicName(name))} AS ${noRows(columns)};`;
 }
 
 function tableCells({ name, meaning }: TableSchema): Cell[] {

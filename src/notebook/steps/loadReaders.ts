@@ -3,7 +3,21 @@ import type { LoadOptions } from '../../traces/load';
 import { HOST_STATES, type SchedulingOptions } from '../../traces/monitors/tables';
 import { COMBINERS } from '../../traces/prometheus/options';
 import { ROLE_NAMES, type GivenRole } from '../../traces/roles';
-import { amount, instant, isMap, listOf, mapOf, names, oneOf, pairsOf, readOptions, refuse, text, type Path, type Reader } from './readers';
+import {
+  amount,
+  instant,
+  isMap,
+  listOf,
+  mapOf,
+  names,
+  oneOf,
+  pairsOf,
+  readOptions,
+  refuse,
+  text,
+  type Path,
+  type Reader,
+} from './readers';
 
 /** A date and time, or seconds since 1970. */
 const moment: Reader<number> = (value, path) => {
@@ -73,7 +87,8 @@ const prices: Reader<HpcPackOptions['core_prices']> = (value, path) =>
   pairsOf(value, path).map(([pattern, price]) => [String(pattern), amount(price, [...path, String(pattern)])]);
 
 /** A map from role to `METRIC` or `METRIC in UNIT`. */
-const roles: Reader<GivenRole[]> = (value, path) => pairsOf(value, path).flatMap(([name, metrics]) => {
+const roles: Reader<GivenRole[]> = (value, path) =>
+  pairsOf(value, path).flatMap(([name, metrics]) => {
     const role = oneOf(...ROLE_NAMES)(name, path);
     return listOf(text)(metrics, [...path, role]).map((words) => {
       const [metric = '', unit] = words.split(/ in (?=\S+$)/);
@@ -82,12 +97,13 @@ const roles: Reader<GivenRole[]> = (value, path) => pairsOf(value, path).flatMap
   });
 
 export const LOAD_OPTIONS = {
-    paths: listOf(onePath),
-    ...PER_PATH,
-    power: text,
-    roles,
-    schema: text,
-    watts,
-    slowdown_bound: amount,
-    core_prices: prices,
-  };
+  paths: listOf(onePath),
+  ...PER_PATH,
+  power: text,
+  roles,
+  schema: text,
+  watts,
+  repeats: oneOf('drop', 'keep'),
+  slowdown_bound: amount,
+  core_prices: prices,
+};

@@ -62,7 +62,14 @@ export class Workspace {
       // The tables of one format share a clock.
       if (trace.sides.length === 2 && new Set(trace.inputs.map(({ format }) => format)).size > 1)
         trace.notes.unshift(...(await clockWarnings(db, trace)));
-      const origin = JSON.stringify([version, paths, options.power, format?.schema, await fileStates(trace)]);
+      const origin = JSON.stringify([
+        version,
+        paths,
+        options.power,
+        options.repeats,
+        format?.schema,
+        await fileStates(trace),
+      ]);
       return { trace, origin, join: trace.modelled ? await createJoin(db, joinOptions, trace) : undefined };
     });
     const heldWatts = heldSamples(trace.watts ?? 'NULL::DOUBLE');

@@ -1,8 +1,9 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../engine/runner';
-import { literal, readFiles, selectList } from '../../engine/sql';
+import { literal, readFiles, selectList, unionOf } from '../../engine/sql';
 import { eachBatch, storeFolder } from '../../engine/stored';
+import { counted } from '../../protocol/counted';
 import type { AllocationSource } from '../format';
 import { chooseBatches } from './batches';
 import { inModelClock } from './clocks';
@@ -24,11 +25,11 @@ const hasPeriod = (running: string): string =>
 
 /** Why a source's row is no allocation: the join report's finding, its test, and its words in a note. */
 const FAULTS = [
-  ['no job', 'run_id IS NULL', 'name no known job'],
-  ['no node', 'node IS NULL', 'name no node'],
-  ['no start time', 'start_time IS NULL', 'have no start'],
-  ['ends before it starts', 'end_time < start_time', 'end before they start'],
-  ['no end time', `${hasPeriod('hpcnb_running')} IS NOT TRUE`, 'have no end, though they are not running'],
+  ['no job', 'run_id IS NULL', 'with no known job'],
+  ['no node', 'node IS NULL', 'with no node'],
+  ['no start time', 'start_time IS NULL', 'with no start'],
+  ['ends before it starts', 'end_time < start_time', 'with an end before the start'],
+  ['no end time', `${hasPeriod('hpcnb_running')} IS NOT TRUE`, 'with no end, though not running'],
 ] as const;
 const FAULT = `CASE ${FAULTS.map(([finding, test]) => `WHEN ${test} THEN '${finding}'`).join('\n    ')} END`;
 
@@ -66,7 +67,7 @@ export async function createAllocations(
   const batches = await chooseBatches(db, 'FROM hpcnb.allocation_counts WHERE fault IS NULL');
 
   const kept = listed.map((rows) => `SELECT * EXCLUDE (hpcnb_running) FROM (${rows})\nWHERE ${FAULT} IS NULL`);
-  const query = [FROM_HOST_LISTS, ...kept].join('\nUNION ALL BY NAME\n');
+  const query = unionOf([FROM_HOST_LISTS, ...kept]);
   let numbered: string | undefined;
   if (batches.length > 1) numbered = await keepOnDisk(db, query);
   else await db.define(`CREATE TABLE hpcnb.allocations AS\n${query}`);
@@ -106,7 +107,7 @@ async function describeFaults(
   const notes = counts.map(({ source, fault, count }) => {
     leftOut[fault] = (leftOut[fault] ?? 0) + count;
     const [, , words] = FAULTS.find(([finding]) => finding === fault) ?? [];
-    return `${sources[source]?.table.input.path}: ${count.toLocaleString('en')} of its allocations ${words}, and are not joined.`;
+    return `${sources[source]?.table.input.path}: ${counted(count, 'allocation')} ${words} cannot be joined.`;
   });
   return { notes, leftOut };
 }

@@ -1,5 +1,7 @@
+import { uniq } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
+import { firstOf } from '../../protocol/counted';
 import type { Source, Time } from '../format';
 
 export const IN_UTC = 'Times are in UTC.';
@@ -11,12 +13,13 @@ export async function reconcileClocks(db: Runner, sources: Source[]): Promise<st
   for (const zone of new Set(sources.flatMap(({ table }) => table.input.timezone ?? []))) await checkZone(db, zone);
 
   const having = (test: (time: Time, zone: string | undefined) => boolean): string[] =>
-    sources
-      .filter(({ times = {}, table }) =>
-        Object.values<Time>(times).some((time) => !time.elapsed && test(time, table.input.timezone)),
-      )
-      .map(({ table }) => table.input.path)
-      .filter((path, index, all) => all.indexOf(path) === index);
+    uniq(
+      sources
+        .filter(({ times = {}, table }) =>
+          Object.values<Time>(times).some((time) => !time.elapsed && test(time, table.input.timezone)),
+        )
+        .map(({ table }) => table.input.path),
+    );
   const unknown = having(({ local }, zone) => local === true && !zone);
   const known = having(({ local }, zone) => local === false || (local === true && !!zone));
   if (unknown.length + known.length === 0 && !hasCalendar(sources)) return 'Times count from the start of the trace.';
@@ -32,8 +35,9 @@ export function hasCalendar(sources: Source[]): boolean {
 
 /** Takes the files whose times name no zone, and those whose times do. */
 export function zoneNeeded(unknown: string[], known: string[]): Error {
+  const named = (paths: string[]): string => (paths.length > 2 ? firstOf(paths, 3) : paths.join(' and '));
   return new ZoneNeeded(
-    `The times in ${unknown.join(' and ')} name no time zone, while those in ${known.join(' and ')} do. ` +
+    `The times in ${named(unknown)} name no time zone, while those in ${named(known)} do. ` +
       'Say which zone they are in with the option timezone, as in "timezone: America/Chicago" ' +
       '(on the command line, --set timezone=America/Chicago).',
   );

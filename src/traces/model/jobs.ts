@@ -1,10 +1,12 @@
 import type { Runner } from '../../engine/runner';
 import { identifier, selectList } from '../../engine/sql';
+import { unionOfMany } from '../../engine/stored';
+import { counted } from '../../protocol/counted';
 import type { JobField, JobSource } from '../format';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names, SPAN_COLUMNS } from './names';
 import { settleRuns } from './repeatedHour';
-import { dropRepeats } from './repeats';
+import { dropRepeats } from './repeatedJobs';
 
 const TYPES: Record<JobField, string> = {
   job_id: 'VARCHAR',
@@ -26,11 +28,13 @@ export async function createJobs(db: Runner, sources: JobSource[], sampleColumns
     [...JOINED_COLUMNS, ...SPAN_COLUMNS, 'rowid', ...eligible, ...sampleColumns],
     sources,
   );
-  const records = sources.map((source, index) => selectRecords(source, index, names)).join('\nUNION ALL BY NAME\n');
+  const selects = sources.map((source, index) => selectRecords(source, index, names));
+  const { query: records, tables } = await unionOfMany(db, 'hpcnb.records', selects);
   // The table is wide, so it is written once, and later steps change only the rows and columns that they must.
   await db.define(`CREATE TABLE hpcnb.runs AS
 SELECT try_cast(job_id AS INTEGER) AS run_id, *
 FROM (${records || NO_RECORDS})`);
+  for (const table of tables) await db.run(`DROP TABLE ${table}`);
 
   const hasClusters = sources.every(({ others }) => others.some(({ name }) => /^cluster$/i.test(name)));
   const merge = (): Promise<number> => dropRepeats(db, sources, hasClusters ? identifier(names.of('cluster')) : "''");
@@ -38,8 +42,7 @@ FROM (${records || NO_RECORDS})`);
   const { moved, notes } = await settleRuns(db, sources);
   // A time that has been settled may now equal one that another file gives in UTC.
   if (moved && sources.length > 1) repeats += await merge();
-  if (repeats > 0)
-    notes.push(`${repeats.toLocaleString('en')} job records repeat others; the latest of each was kept.`);
+  if (repeats > 0) notes.push(`Left out ${counted(repeats, 'repeated job record')}; the latest of each run was kept.`);
 
   notes.push(...(await dropTotals(db)));
   await numberRuns(db);
@@ -57,7 +60,7 @@ async function dropTotals(db: Runner): Promise<string[]> {
   const { Count: count } = await db.row<{ Count: number }>(`DELETE FROM hpcnb.runs
     WHERE regexp_full_match(job_id, ${TOTAL}, 'i')
       AND (coalesce(submit_time, start_time, end_time) IS NULL OR coalesce(state, "user", nullif(host_list, '')) IS NULL)`);
-  return count > 0 ? [`${count.toLocaleString('en')} rows of totals are not jobs, and were left out.`] : [];
+  return count > 0 ? [`Left out ${counted(count, 'row')} of totals among the jobs.`] : [];
 }
 
 /** Ids that are distinct numbers serve as they are, which saves a sort. */

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
-import { counted } from '../../protocol/counted';
+import { counted, firstOf } from '../../protocol/counted';
 import type { Input, SampleSource, Source } from '../format';
 
 /** A user's word on which node a host is. One `*` in `host` stands for any text, which a `*` in `node` repeats. */
@@ -167,15 +167,13 @@ export class NodeNames {
   }
 
   private notes(nodes: Set<string>, rivals: string[]): string[] {
-    const some = (names: string[]): string =>
-      names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ', …' : '');
     const strangers =
       this.known.size > 0 ? [...nodes].filter((node) => !this.known.has(node) && !rivals.includes(node)) : [];
     return [
       rivals.length > 0 &&
-        `Hosts that differ only in their domain were kept apart: ${some(rivals)}. Say which node each is with the option node_names.`,
+        `Hosts that differ only in their domain were kept apart: ${firstOf(rivals, MOST_NAMED)}. Say which node each is with the option node_names.`,
       strangers.length > 0 &&
-        `No job ran on ${strangers.length.toLocaleString('en')} of the ${counted(nodes.size, 'host')} with samples: ${some(strangers)}. If the jobs call them otherwise, give the option node_names.`,
+        `No job ran on ${strangers.length.toLocaleString('en')} of the ${counted(nodes.size, 'host')} with samples: ${firstOf(strangers, MOST_NAMED)}. If the jobs call them otherwise, give the option node_names.`,
     ].filter((note) => note !== false);
   }
 }

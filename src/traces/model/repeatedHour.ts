@@ -1,5 +1,6 @@
 import type { Runner } from '../../engine/runner';
 import { literal } from '../../engine/sql';
+import { counted } from '../../protocol/counted';
 import type { JobSource, SampleSource, Source, Time } from '../format';
 import { inModelClock } from './clocks';
 
@@ -39,11 +40,11 @@ function ofRepeat(repeats: Repeat[], time: string, value: keyof Repeat, margin =
   return `CASE ${cases.join(' ')} END`;
 }
 
-function doubts({ table }: Source, count: number, rows: string): string[] {
+function doubts({ table, holds }: Source, count: number): string[] {
   if (count === 0) return [];
   return [
-    `${table.input.path}: ${count.toLocaleString('en')} of its ${rows} have a time in the hour that repeats when clocks go back, ` +
-      'and nothing that shows which pass was meant. It was read as the later one. Export epoch times or offsets to settle them.',
+    `${table.input.path}: In ${counted(count, holds.slice(0, -1))}, a time is in the hour that repeats when clocks go back, ` +
+      'and nothing shows which pass was meant. It was read as the later one. Export epoch times or offsets to settle them.',
   ];
 }
 
@@ -60,13 +61,13 @@ export async function settleRepeatedHours(db: Runner, sources: Source[]): Promis
     const repeats = await repeatsAmong(db, source.table.input.timezone ?? '', times, source.from);
     if (repeats.length === 0) continue;
     if (source.holds === 'samples' && (source.line || source.from === source.table.relation)) {
-      notes.push(...doubts(source, await settleSamples(db, source, repeats, `hpcnb.passes_${index}`), 'samples'));
+      notes.push(...doubts(source, await settleSamples(db, source, repeats, `hpcnb.passes_${index}`)));
     } else {
       const shifts = times.map((time) => ofRepeat(repeats, time, 'seconds'));
       const { count } = await db.row<{ count: number }>(
         `SELECT count(coalesce(${shifts.join(', ')})) AS count FROM ${source.from}`,
       );
-      notes.push(...doubts(source, count, source.holds));
+      notes.push(...doubts(source, count));
     }
   }
   return notes;
@@ -146,7 +147,7 @@ QUALIFY row_number() OVER (PARTITION BY hpcnb_row ORDER BY start_time DESC, end_
 FROM hpcnb.settled WHERE runs.rowid = hpcnb_row`);
     const { open } = await db.row<{ open: number }>('SELECT count(*) FILTER (open) AS open FROM hpcnb.settled');
     result.moved = true;
-    result.notes.push(...doubts(source, open, 'jobs'));
+    result.notes.push(...doubts(source, open));
   }
   return result;
 }

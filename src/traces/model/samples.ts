@@ -1,10 +1,13 @@
 import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, selectList } from '../../engine/sql';
+import { unionOfMany } from '../../engine/stored';
+import { counted } from '../../protocol/counted';
 import type { Mapped, SampleSource } from '../format';
 import { readParquet } from '../input/parquet';
 import { inModelClock } from './clocks';
 import { aliased, JOINED_COLUMNS, Names, PLACE_COLUMNS } from './names';
+import { findRepeats, PLACED, type Repeats } from './repeatedSamples';
 
 export interface MappedFiles extends SampleFiles {
   /** The same reading, for another engine: the files' column types, and SQL over them for each column of `samples`. */
@@ -19,83 +22,91 @@ export interface Samples {
   /** SQL conditions on `node` that cut many samples into batches. Each sample passes exactly one. */
   batches?: string[] | undefined;
   files?: MappedFiles;
+  /** False where it is known that no two have the same node and time. */
+  mayRepeat: boolean;
   notes: string[];
 }
 
-/** Makes `samples`: a view of Parquet files, or a table of what was read from text. */
-export async function createSamples(db: Runner, sources: SampleSource[]): Promise<Samples> {
+/** What to do about repeats among Parquet samples, whatever their number. */
+export type RepeatsOption = 'drop' | 'keep' | undefined;
+
+/** No footer shows that rows differ, so a search is a pass over the files. Up to here it takes about a second. */
+const MOST_SEARCHED = 10_000_000;
+
+/** Makes `samples`: a view of Parquet files, or a table of what was read from text or from several sources. */
+export async function createSamples(db: Runner, sources: SampleSource[], repeats: RepeatsOption): Promise<Samples> {
   const names = new Names('sample_', [...JOINED_COLUMNS, ...PLACE_COLUMNS], sources);
-  const mapped = (source: SampleSource): Mapped[] => [
+  const [first] = sources;
+  const columns = names.all;
+  const common = { columns, ownTimes: sources.length > 1 || first?.ownTimes ? columns : [] };
+  if (!first) {
+    await db.define('CREATE TABLE hpcnb.samples (node VARCHAR, "timestamp" TIMESTAMP)');
+    return { ...common, mayRepeat: false, notes: [] };
+  }
+  if (sources.length === 1 && !first.table.input.text) {
+    const query = select(first, names);
+    const { distinct, clash, notes } = await searchParquet(db, first, query, repeats);
+    await db.define(`CREATE VIEW hpcnb.samples AS\n${distinct ?? query}`);
+    return { ...common, mayRepeat: clash, notes, ...(!distinct && fileByFile(first, names)) };
+  }
+
+  const selects = sources.map((source) => select(source, names));
+  const { query, tables } = await unionOfMany(db, 'hpcnb.readings', selects);
+  await db.define(
+    `CREATE TABLE hpcnb.samples AS\n${sources.length > 1 ? merged(query, columns) : query}\nORDER BY 1, 2`,
+  );
+  for (const table of tables) await db.run(`DROP TABLE ${table}`);
+  const { distinct, clash, notes } = await findRepeats(db, 'FROM hpcnb.samples');
+  if (distinct) await db.define(`CREATE OR REPLACE TABLE hpcnb.samples AS\n${distinct} ORDER BY 1, 2`);
+  await db.run('DROP TABLE hpcnb.repeated_keys; DROP TABLE IF EXISTS hpcnb.repeated_samples');
+  return { ...common, mayRepeat: clash, notes };
+}
+
+function mapped(source: SampleSource, names: Names): Mapped[] {
+  return [
     { name: 'node', sql: source.node },
     { name: 'timestamp', sql: inModelClock(source.times.timestamp, source) },
     ...source.others.map(({ name, sql }) => ({ name: names.of(name), sql })),
   ];
-  const select = (source: SampleSource, from = source.from, ...more: string[]): string =>
-    `SELECT ${selectList([...mapped(source).map(({ name, sql }) => aliased(sql, name)), ...more])}\nFROM ${from}`;
-  const [first] = sources;
-  const columns = names.all;
-  const ownTimes = sources.length > 1 || first?.ownTimes ? columns : [];
-
-  if (!first) {
-    await db.define('CREATE TABLE hpcnb.samples (node VARCHAR, "timestamp" TIMESTAMP)');
-  } else if (sources.length > 1) {
-    await db.define(
-      `CREATE TABLE hpcnb.samples AS\n${merged(
-        sources.map((source) => select(source)),
-        columns,
-      )}`,
-    );
-  } else if (first.table.input.text) {
-    await db.define(`CREATE TABLE hpcnb.samples AS\n${select(first)}\nORDER BY 1, 2`);
-  } else {
-    await db.define(`CREATE VIEW hpcnb.samples AS\n${select(first)}`);
-    const { input, types } = first.table;
-    const isDirect = first.from === first.table.relation && input.parquetOptions !== undefined;
-    if (!isDirect || input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase())))
-      return { columns, ownTimes, notes: [] };
-    const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
-    return {
-      columns,
-      ownTimes,
-      batches: first.nodeGroups?.map((nodes) => `node IN (${nodes.map(literal).join(', ')})`),
-      notes: [],
-      files: {
-        paths: input.files,
-        select: (paths) => select(first, readParquet(input, paths), ...places),
-        mapping: { path: input.path, files: input.files, types, columns: mapped(first) },
-      },
-    };
-  }
-  return { columns, ownTimes, notes: await tidy(db) };
 }
 
-const PLACED = 'node IS NOT NULL AND "timestamp" IS NOT NULL';
+function select(source: SampleSource, names: Names, from = source.from, more: string[] = []): string {
+  const columns = mapped(source, names).map(({ name, sql }) => aliased(sql, name));
+  return `SELECT ${selectList([...columns, ...more])}\nFROM ${from}`;
+}
 
-/** Takes repeated rows out of a table of samples, and gives notes on those and on rows that are in doubt. */
-async function tidy(db: Runner): Promise<string[]> {
-  const { rows, placed, instants } = await db.row<Record<'rows' | 'placed' | 'instants', number>>(`
-    SELECT count(*) AS "rows", count(*) FILTER (${PLACED}) AS placed,
-      count(DISTINCT (node, "timestamp")) FILTER (${PLACED}) AS instants FROM hpcnb.samples`);
-  let kept = rows;
-  if (instants < placed) {
-    await db.define(`CREATE OR REPLACE TABLE hpcnb.samples AS
-SELECT DISTINCT * FROM hpcnb.samples WHERE ${PLACED} UNION ALL FROM hpcnb.samples WHERE NOT (${PLACED}) ORDER BY 1, 2`);
-    ({ kept } = await db.row<{ kept: number }>('SELECT count(*) AS kept FROM hpcnb.samples'));
+async function searchParquet(db: Runner, source: SampleSource, query: string, option: RepeatsOption): Promise<Repeats> {
+  if (source.clean || option === 'keep') return { clash: !source.clean, notes: [] };
+  // The footers give this.
+  const { rows } = await db.row<{ rows: number }>(`SELECT count(*) AS "rows" FROM ${source.table.relation}`);
+  if (rows > MOST_SEARCHED && option !== 'drop') {
+    const note =
+      `${counted(rows, 'sample')} are too many to search for repeats at every load, so any would count twice. ` +
+      'The join report counts them, and the option "repeats: drop" leaves them out.';
+    return { clash: true, notes: [note] };
   }
-  const findings: [count: number, text: string][] = [
-    // Such as a spreadsheet's row of totals. For Parquet, which is not read here, the join report counts them.
-    [rows - placed, 'of the samples have no node or no time, and join no job.'],
-    [rows - kept, 'of the samples repeat others exactly; one of each was kept.'],
-    [
-      placed - instants - (rows - kept),
-      'of the samples have the node and time of another, but other values. All were kept, and energy takes the highest power.',
-    ],
-  ];
-  return findings.filter(([count]) => count > 0).map(([count, text]) => `${count.toLocaleString('en')} ${text}`);
+  db.announce('Looking for repeated samples');
+  return findRepeats(db, query);
+}
+
+/** How to read the samples from some of their files, where they come straight from those. */
+function fileByFile(source: SampleSource, names: Names): Pick<Samples, 'batches' | 'files'> {
+  const { input, types, relation } = source.table;
+  const isDirect = source.from === relation && input.parquetOptions !== undefined;
+  if (!isDirect || input.header.some((name) => PLACE_COLUMNS.includes(name.toLowerCase()))) return {};
+  const places = ['file_index::INTEGER AS hpcnb_file', 'file_row_number AS hpcnb_row'];
+  return {
+    batches: source.nodeGroups?.map((nodes) => `node IN (${nodes.map(literal).join(', ')})`),
+    files: {
+      paths: input.files,
+      select: (paths) => select(source, names, readParquet(input, paths), places),
+      mapping: { path: input.path, files: input.files, types, columns: mapped(source, names) },
+    },
+  };
 }
 
 /** Files may hold different metrics, different periods, or both; a reading that two of them give must agree. */
-function merged(selects: string[], columns: string[]): string {
+function merged(samples: string, columns: string[]): string {
   const values = columns.map((name) => {
     const column = identifier(name);
     const message = `concat(${literal(`The files give two values of ${name} for `)}, node, ' at ', "timestamp", ': ', min(${column}), ' and ', max(${column}), '.')`;
@@ -103,6 +114,6 @@ function merged(selects: string[], columns: string[]): string {
   });
   return `SELECT ${selectList(['node', '"timestamp"', ...values])}
 FROM (SELECT *, CASE WHEN NOT (${PLACED}) THEN uuid() END AS hpcnb_unplaced
-FROM (${selects.join('\nUNION ALL BY NAME\n')}))
-GROUP BY node, "timestamp", hpcnb_unplaced ORDER BY node, "timestamp"`;
+FROM (${samples}))
+GROUP BY node, "timestamp", hpcnb_unplaced`;
 }

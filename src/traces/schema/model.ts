@@ -46,7 +46,7 @@ async function rowsOf(db: Runner, tables: SchemaTables, from: string, side: Side
       `The times in ${zones[0]?.input.path} and ${other.input.path} are not in one zone, as the query of model.${side} needs.`,
     );
   const relation = await tables.relation(from, side);
-  const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
+  const types = await db.types(`FROM ${relation}`);
   const { input = first.input, open } = zones[0] ?? {};
   // What is said of the rows of several files names none of them.
   const path = behind.length > 1 ? tables.schema.name : input.path;

@@ -21,6 +21,8 @@ const isWhole = (type: string): boolean => isNumeric({ type }) && type.includes(
 interface ColumnReader {
   /** What the table calls each column that it has. */
   found: Map<ColumnSchema, string>;
+  /** The table's columns that the schema does not have. */
+  extras: string[];
   /** What the SQL of `read` selects from. */
   valid: Table;
   /** `invalid` stands in for the column's own invalid numbers. */
@@ -39,7 +41,8 @@ export async function columnReader(db: Runner, schema: TableSchema, table: Table
       return { sql: `(${(await readTime(db, valid, name, column)).sql})::${column.type}` };
     return { sql: converted(valid, name, { ...column, invalid }, numbers.get(name)) };
   };
-  return { found, valid, read };
+  const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);
+  return { found, extras: [...table.types.keys()].filter((name) => !declared.has(name)), valid, read };
 }
 
 /** Gives a table the names and types of its schema, with NULL for invalid values. Columns beyond those are kept. */
@@ -49,7 +52,7 @@ export async function readTyped(
   table: Table,
   context: Pick<LoadContext, 'relation'>,
 ): Promise<TypedTable> {
-  const { found, valid, read } = await columnReader(db, schema, table);
+  const { extras, valid, read } = await columnReader(db, schema, table);
   const local: TypedTable['local'] = new Map();
   const columns = new Map<string, string>();
   for (const column of storedColumns(schema)) {
@@ -57,8 +60,6 @@ export async function readTyped(
     if ('local' in value) local.set(column.name, value.local);
     columns.set(column.name, value.sql);
   }
-  const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);
-  const extras = [...table.types.keys()].filter((name) => !declared.has(name));
   for (const { name, sql } of await typedColumns(db, valid, extras, 'anything')) columns.set(name, sql);
 
   const isUnchanged = [...columns].every(([name, sql]) => sql === identifier(name));
@@ -68,14 +69,14 @@ export async function readTyped(
 
   let query = `SELECT ${selectList([...columns].map(([name, sql]) => aliased(sql, name)))}\nFROM ${valid.relation}`;
   if (computed.length > 0) {
-    const values = computed.map(({ name, type, sql }) => `(${sql})::${type} AS ${identifier(name)}`);
+    const values = computed.map(({ name, type, sql }) => `(${sql}\n)::${type} AS ${identifier(name)}`);
     query = `SELECT ${selectList([...[...columns.keys()].map(identifier), ...values])}
 FROM (SELECT *, ${literal(table.input.path)} AS file_path, row_number() OVER () - 1 AS file_row FROM (${query}))`;
   }
   const relation = context.relation();
   await db.define(`CREATE ${table.input.text ? 'TABLE' : 'VIEW'} ${relation} AS\n${query}`);
   if (table.input.text) await db.run(`DROP TABLE ${table.relation}`);
-  const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
+  const types = await db.types(`FROM ${relation}`);
   return { input: table.input, relation, types, local, stored };
 }
 
@@ -84,7 +85,9 @@ function withoutInvalidText(table: Table, found: Map<ColumnSchema, string>): Tab
   const replaced = [...found].flatMap(([{ invalid, type }, name]) => {
     const cell = identifier(name);
     const stored = table.types.get(name) ?? '';
-    if (!invalid?.length) return [];
+    // Its numbers go once they are read, which spares a wide table a second expression for each column.
+    if (!invalid?.length || (type === 'DOUBLE' && stored === 'VARCHAR' && invalid.every(Number.isSafeInteger)))
+      return [];
     if (stored === 'VARCHAR')
       return `CASE WHEN ${cell} NOT IN ${textList(invalid.map(String))} THEN ${cell} END AS ${cell}`;
     // Such as 0 for a time that was not recorded.
@@ -98,7 +101,9 @@ function withoutInvalidText(table: Table, found: Map<ColumnSchema, string>): Tab
 
 export function unlessInvalid(number: string, invalid: ColumnSchema['invalid'] = []): string {
   const values = invalid.filter((value) => String(value).trim() && Number.isFinite(Number(value))).map(Number);
-  return values.reduce((sql, value) => `nullif(${sql}, ${value})`, number);
+  // One such as 2^63 - 1 has lost digits, so it is compared as a DOUBLE.
+  const written = values.map((value) => (Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : value));
+  return written.reduce<string>((sql, value) => `nullif(${sql}, ${value})`, number);
 }
 
 /** SQL for the numbers in those text columns that a cast alone would misread, such as ones with decimal commas. */

@@ -1,6 +1,6 @@
 import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
-import { identifier } from '../../engine/sql';
+import { identifier, noRows, unionOf } from '../../engine/sql';
 import { splitStatements } from '../../engine/statements';
 import type { LoadContext } from '../format';
 import type { TypedTable } from './read';
@@ -48,9 +48,8 @@ export class SchemaTables {
 
   /** A table with no file is empty, so that SQL which joins it still runs. */
   private rowsOf(table: TableSchema): string {
-    const nulls = table.columns.map(({ name, type }) => `NULL::${type} AS ${identifier(name)}`);
-    const parts = this.read.get(table)?.map(({ relation }) => `FROM ${relation}`);
-    return parts?.join(' UNION ALL BY NAME ') ?? `SELECT ${nulls.join(', ')} LIMIT 0`;
+    const parts = this.read.get(table);
+    return parts ? unionOf(parts.map(({ relation }) => `FROM ${relation}`)) : noRows(table.columns);
   }
 
   /** A view looks for names in its own DuckDB schema first, so a table called `jobs` is not taken for the model's. */

@@ -198,8 +198,8 @@ test('rows with no time, and times that a change of clocks makes ambiguous, are 
   const text = 'node,time,power\na,2021-11-07 00:59:00,1\na,2021-11-07 01:30:00,2\na,2021-11-07 02:00:00,3\nTotal,,6';
   const { notes } = await load({ 'samples.csv': text }, { paths: '.', timezone: 'America/Chicago' });
   expect(notes).toEqual([
-    expect.stringContaining('1 of its samples have a time in the hour that repeats'),
-    expect.stringContaining('1 of the samples have no node or no time'),
+    expect.stringContaining('In 1 sample, a time is in the hour that repeats'),
+    expect.stringContaining('1 sample with no node or no time'),
   ]);
 });
 

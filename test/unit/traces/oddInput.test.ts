@@ -98,7 +98,8 @@ test('a bad cell of Parquet is named by its file and row, whether load or a quer
     COPY spelt TO 'parts/part-0.parquet';
     COPY (FROM spelt UNION ALL VALUES ('n2', 'noon', 1)) TO 'parts/part-1.parquet'`);
   await expect(load('jobs.parquet')).rejects.toThrow('jobs.parquet, row 1, column cores holds "many"');
-  await load('parts');
+  await expect(load('parts')).rejects.toThrow('part-1.parquet, row 3, column time');
+  await load({ paths: 'parts', repeats: 'keep' });
   await expect(sql('SELECT max(timestamp) FROM samples')).rejects.toThrow('part-1.parquet, row 3, column time');
 });
 
@@ -117,18 +118,48 @@ test('a NUL in a name of JSON is a replacement character', async () => {
   }
 });
 
-test('samples that repeat count once from text, and are reported from Parquet', async () => {
-  const { load, sql, shown } = await open({
-    'twice.csv': `${FILES['power.csv']}n1,2024-03-13 14:30:00,300\nn2,2024-03-13 14:30:00,1\nn2,2024-03-13 14:30:00,2`,
+test.each(['csv', 'parquet'])('samples that repeat exactly count once from %s, also in an export', async (kind) => {
+  const { load, sql, step, shown } = await open({
+    'twice.csv': `${FILES['power.csv']}n1,2024-03-13 14:30:00,300\nn2,2024-03-13 14:30:00,1\nn2,2024-03-13 14:30:00,2\nn2,,5\nn2,,5`,
   });
-  expect(await load(['jobs.csv', 'twice.csv'])).toEqual([
-    expect.stringContaining('1 of the samples repeat others exactly'),
-    expect.stringContaining('1 of the samples have the node and time of another'),
-  ]);
-  expect(await shown('SELECT samples, power_mean FROM job_summary')).toEqual([['2', '200.0']]);
   await sql("COPY (FROM 'twice.csv') TO 'twice.parquet'");
-  await load(['jobs.csv', 'twice.parquet']);
-  expect(await shown("SELECT count FROM join_report WHERE finding = 'repeated samples'")).toEqual([['2']]);
+  expect(await load(['jobs.csv', `twice.${kind}`])).toEqual([
+    expect.stringContaining('2 samples with no node or no time'),
+    expect.stringContaining('Left out 1 exact repeat '),
+    expect.stringContaining('Kept 1 sample with the node and time of another'),
+  ]);
+  expect(await shown('SELECT count(*) FROM samples')).toEqual([['6']]);
+  expect(await shown('SELECT samples, power_mean FROM job_summary')).toEqual([['2', '200.0']]);
+  expect(await shown("SELECT count FROM join_report WHERE finding = 'repeated samples'")).toEqual([['1']]);
+  await step('export: out');
+  expect(await shown("SELECT power FROM 'out/*.parquet'")).toEqual([['100'], ['300']]);
+});
+
+test('over ten million Parquet samples are searched for repeats only on request', async () => {
+  const { load, sql, shown } = await open();
+  await sql(`COPY (SELECT 'n1' AS node, make_timestamp(i % 10_000_000) AS time, 1 AS power FROM range(10_000_001) t(i))
+    TO 'many.parquet' (PARQUET_VERSION v2)`);
+  expect(await load('many.parquet')).toEqual([expect.stringContaining('too many to search for repeats')]);
+  expect(await load({ paths: 'many.parquet', repeats: 'keep' })).toEqual([]);
+  expect(await load({ paths: 'many.parquet', repeats: 'drop' })).toEqual([
+    'Left out 1 exact repeat among the samples.',
+  ]);
+  expect(await shown('SELECT count(*) FROM samples')).toEqual([['10000000']]);
+});
+
+test('files beyond those that one query reads are all loaded', async () => {
+  const days = Array.from({ length: 35 }, (_, day) => [1.7e9 + day * 86_400, day]);
+  const { load, shown } = await open(
+    Object.fromEntries(
+      days.flatMap(([time, day]) => [
+        [`days/jobs-${day}.csv`, `job_id,start,end,nodes\n${day},${time},${time + 60},n1`],
+        [`days/power-${day}.csv`, `node,time,${day < 33 ? 'power' : 'heat'}\nn1,${time},${day}`],
+      ]),
+    ),
+  );
+  await load('days');
+  const totals = 'SELECT count(*), sum(samples), sum(power_max), sum(heat_max) FROM job_summary';
+  expect(await shown(totals)).toEqual([['35', '35', String((32 * 33) / 2), '67']]);
 });
 
 test('rows of totals in several files are not taken for one reading', async () => {
@@ -136,7 +167,7 @@ test('rows of totals in several files are not taken for one reading', async () =
     'a.csv': `${FILES['power.csv']}Total,,400`,
     'b.csv': 'node,time,power\nn2,2024-03-13 14:00:00,5\nTotal,,5',
   });
-  expect(await load(['a.csv', 'b.csv'])).toEqual([expect.stringContaining('2 of the samples have no node or no time')]);
+  expect(await load(['a.csv', 'b.csv'])).toEqual([expect.stringContaining('2 samples with no node or no time')]);
 });
 
 test('NaN in Parquet is a missing value to a summary', async () => {
@@ -178,12 +209,16 @@ test("a folder above a partitioned table does not replace the table's column", a
   await expect(load('node=all/days')).rejects.toThrow('would replace its column node');
 });
 
-test('a query of the model from another database says how to go back', async () => {
-  const { load, sql } = await open();
+test('whatever needs the model from another database says how to go back', async () => {
+  const { load, sql, step } = await open();
   await load('.');
-  await expect(sql("ATTACH ':memory:' AS my; USE my; SELECT share FROM memory.job_samples")).rejects.toThrow(
-    'USE memory',
-  );
+  await sql("ATTACH ':memory:' AS my; USE my");
+  for (const query of ['SELECT share FROM memory.job_samples', 'FROM memory.job_monitor', 'FROM jobs'])
+    await expect(sql(query)).rejects.toThrow('USE memory');
+  for (const text of ['load: .', 'join: default', 'export: out', 'export: {to: out, format: batsim}'])
+    await expect(step(text)).rejects.toThrow('USE memory');
+  await sql("USE memory; ATTACH ':memory:' AS hpcnb");
+  await expect(load('.')).rejects.toThrow('Attach that database under another');
 });
 
 test('a job table from pandas has whole ids, and its row of units is no job', async () => {

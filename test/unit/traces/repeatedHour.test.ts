@@ -35,7 +35,7 @@ test("a job's times are settled by its elapsed time and their order", async () =
   expect((await shown(`SELECT concat_ws(' ', ${times}) FROM jobs ORDER BY run_id`)).flat()).toEqual(
     JOBS.map((job) => job[5]),
   );
-  expect(notes).toEqual([expect.stringContaining('1 of its jobs have a time in the hour that repeats')]);
+  expect(notes).toEqual([expect.stringContaining('In 1 job, a time is in the hour that repeats')]);
 });
 
 test('a job that one export gives in local time and another in UTC is one job', async () => {

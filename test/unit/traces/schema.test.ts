@@ -82,7 +82,7 @@ describe('a schema of the user', () => {
     const { notes } = await loaded({
       'data/placements.jsonl': '{"run":1,"box":"a","threads":1}\n{"run":9,"box":"a"}\n',
     });
-    expect(notes.join()).toContain('1 of its allocations name no known job');
+    expect(notes.join()).toContain('1 allocation with no known job');
   });
 
   test.each([
@@ -195,4 +195,21 @@ test('a damaged schema gives problems with a place, and never an exception', () 
 test('the shipped JSON Schema is that of the grammar', async () => {
   const text = await format(JSON.stringify(jsonSchema()), { parser: 'json', printWidth: 120 });
   await expect(text).toMatchFileSnapshot(join(root, 'syntaxes/trace.schema.json'));
+});
+
+test('an invalid number past 2^53 is NULL, and a computed column may end in a comment', async () => {
+  const { step, shown } = await openSession({
+    'sizes.csv': 'bytes\n5\n9223372036854775807\n',
+    'a.trace.yaml': `name: a
+tables:
+  - name: sizes
+    columns:
+      - {name: bytes, type: BIGINT, invalid: [9223372036854775807]}
+      - {name: bits, type: BIGINT, sql: 'bytes * 8 -- of a byte'}`,
+  });
+  await step({ load: { paths: 'sizes.csv', schema: 'a.trace.yaml' } });
+  expect(await shown('FROM sizes')).toEqual([
+    ['5', '40'],
+    [null, null],
+  ]);
 });

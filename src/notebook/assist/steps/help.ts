@@ -19,6 +19,8 @@ export const HELP: Record<string, string> = {
   'load.combine': "How a node's series of one metric become one, as in {fan_rpm: mean}.",
   'load.counters': 'Metrics to read as counters, as in [meter, joules wraps at 65536].',
   'load.node_label': 'The label that names the node.',
+  'load.repeats':
+    'Whether to drop or keep exact repeats among Parquet samples. By default, up to 10 million are searched.',
   'load.watts': 'What one simulated host draws in each state, as in {idle: 95, computing: 190}.',
   'load.slowdown_bound': 'The seconds that bounded slowdown takes a shorter job to last.',
   'load.core_prices': 'What a core-second costs in HPC Pack tables, by node, as in {gpu*: 3}.',

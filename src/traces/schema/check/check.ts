@@ -1,7 +1,9 @@
+import { uniq } from 'es-toolkit';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Runner } from '../../../engine/runner';
 import type { CheckReport } from '../../../protocol/check';
+import { firstOf } from '../../../protocol/counted';
 import type { TraceFormat } from '../../format';
 import { formats } from '../../formats';
 import { recogniseInputs, type Recognised } from '../../input/open';
@@ -28,7 +30,7 @@ export async function checkTrace(db: Runner, given: LoadRequest): Promise<CheckR
 
   const own = request.format;
   const { inputs, left } = await recogniseInputs(db, request.paths, own ? [own, ...formats] : formats);
-  const used = [...new Set(inputs.map(({ format }) => format))];
+  const used = uniq(inputs.map(({ format }) => format));
   const inputsOf = (format: TraceFormat): Recognised[] => inputs.filter((each) => each.format === format);
   if (own && !used.includes(own))
     throw new Error(`None of these files has the columns of a table of ${own.name}: ${names(inputs)}.`);
@@ -41,7 +43,13 @@ export async function checkTrace(db: Runner, given: LoadRequest): Promise<CheckR
   }
   const bare = inputs.filter(({ format }) => !format.schema);
   if (trace && bare.length > 0) await check.model(trace, bare);
-  if (left.length > 0) check.report.notes.push(`Not read: ${shortList(left.map((path) => basename(path)))}.`);
+  if (left.length > 0)
+    check.report.notes.push(
+      `Not read: ${firstOf(
+        left.map((path) => basename(path)),
+        MOST_NAMED,
+      )}.`,
+    );
   return check.report;
 }
 
@@ -58,8 +66,9 @@ class Check {
   constructor(private readonly db: Runner) {}
 
   async files(format: TraceFormat, inputs: Recognised[]): Promise<void> {
+    const tables = inputs.map(tableOf);
     for (const table of format.schema?.tables ?? []) {
-      const own = inputs.filter((each) => tableOf(each) === table);
+      const own = inputs.filter((_, index) => tables[index] === table);
       if (own.length > 0) await this.table(format.name, await readRows(this.db, table, own));
     }
   }
@@ -109,7 +118,7 @@ class Check {
   }
 
   async model({ sides }: Trace, inputs: Recognised[]): Promise<void> {
-    const format = [...new Set(inputs.map(({ format }) => format.name))].join(', ');
+    const format = uniq(inputs.map(({ format }) => format.name)).join(', ');
     this.report.notes.push(
       `No schema describes ${names(inputs)} (${format}), so the rules are those of the common model: ` +
         'every cell can be read, no job ends before it starts, no count is negative, and no node has two samples at one time.',
@@ -131,11 +140,8 @@ class Check {
 const MOST_NAMED = 10;
 
 function names(inputs: Recognised[]): string {
-  return shortList(inputs.map(({ input }) => basename(input.path)));
-}
-
-function shortList(items: string[]): string {
-  return (
-    items.slice(0, MOST_NAMED).join(', ') + (items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : '')
+  return firstOf(
+    inputs.map(({ input }) => basename(input.path)),
+    MOST_NAMED,
   );
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Runner } from '../../../engine/runner';
-import { identifier, isNumeric, limit, literal, selectList } from '../../../engine/sql';
+import { identifier, isNumeric, limit, literal, noRows, selectList, unionOf } from '../../../engine/sql';
+import { unionOfMany } from '../../../engine/stored';
 import type { Finding } from '../../../protocol/check';
 import type { Input, Table } from '../../format';
 import { present } from '../../input/cells';
@@ -45,12 +46,10 @@ export async function readRows(db: Runner, schema: TableSchema, inputs: Recognis
     parts.push(table);
     selects.push(await typedSelect(db, schema, { ...table, relation: withPlaces(table), lenient: true }, fail));
   }
-  return {
-    schema,
-    parts,
-    failures,
-    relation: await viewOf(db, selects.join('\nUNION ALL BY NAME\n') || empty(schema)),
-  };
+  // Parquet stays on disk.
+  const isText = parts.every(({ input }) => input.text);
+  const query = isText ? (await unionOfMany(db, await scratchName(db), selects)).query : unionOf(selects);
+  return { schema, parts, failures, relation: await viewOf(db, query || empty(schema)) };
 }
 
 /** A view that a format has made, as far as it has the schema's columns. */
@@ -66,10 +65,11 @@ async function viewOf(db: Runner, query: string): Promise<string> {
 }
 
 function empty({ columns }: TableSchema): string {
-  const nulls = columns.map(
-    ({ name, type }, at) => `NULL::${type} AS ${identifier(name)}, NULL::VARCHAR AS ${unread(at)}`,
-  );
-  return `SELECT ${nulls.join(', ')}, NULL::VARCHAR AS hpcnb_file, NULL::BIGINT AS hpcnb_row LIMIT 0`;
+  return noRows([
+    ...columns.flatMap((column, index) => [column, { name: unread(index), type: 'VARCHAR' }]),
+    { name: 'hpcnb_file', type: 'VARCHAR' },
+    { name: 'hpcnb_row', type: 'BIGINT' },
+  ]);
 }
 
 function withPlaces({ input, relation }: Table): string {
@@ -88,7 +88,7 @@ async function typedSelect(
   table: Table,
   fail: (error: unknown) => undefined,
 ): Promise<string> {
-  const { found, valid, read } = await columnReader(db, schema, table);
+  const { found, extras, valid, read } = await columnReader(db, schema, table);
   const cells: string[] = [];
   for (const [index, column] of schema.columns.entries()) {
     // Without the invalid numbers, which are NULL and yet no mistake.
@@ -100,9 +100,7 @@ async function typedSelect(
     if (column.sql === undefined)
       cells.push(`${isNumeric(column) ? unlessInvalid(value, column.invalid) : value} AS ${identifier(column.name)}`);
   }
-  const declared = new Set([...found.values(), ...schema.columns.map(({ name }) => name)]);
-  const extras = [...table.types.keys()].filter((name) => !declared.has(name)).map(identifier);
-  const typed = `SELECT ${selectList([...cells, ...extras])}, hpcnb_file, hpcnb_row FROM ${valid.relation}`;
+  const typed = `SELECT ${selectList([...cells, ...extras.map(identifier)])}, hpcnb_file, hpcnb_row FROM ${valid.relation}`;
   return withComputed(db, schema, table.input, typed, fail);
 }
 

@@ -1,7 +1,7 @@
 import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric, literal } from '../../../engine/sql';
 import type { Finding } from '../../../protocol/check';
-import { counted } from '../../../protocol/counted';
+import { counted, firstOf } from '../../../protocol/counted';
 import type { ColumnSchema } from '../types';
 import { examples } from './examples';
 import { unread, type Rows } from './rows';
@@ -32,8 +32,10 @@ function* columnRules({ name, type, min, max, values, pattern }: ColumnSchema, i
   if (max !== undefined) yield rule(`is above ${max}`, `${number} > ${max} AND NOT isnan(${number}::DOUBLE)`);
   if (values) {
     const allowed = values.map((value) => `try_cast(${literal(String(value))} AS ${type})`);
-    const listed = values.slice(0, MOST_LISTED).join(', ') + (values.length > MOST_LISTED ? ', …' : '');
-    yield rule(`is none of ${listed}`, `NOT list_contains([${allowed.join(', ')}]::${type}[], ${cell})`);
+    yield rule(
+      `is none of ${firstOf(values, MOST_LISTED)}`,
+      `NOT list_contains([${allowed.join(', ')}]::${type}[], ${cell})`,
+    );
   }
   if (pattern) yield rule(`does not match ${pattern}`, `NOT regexp_full_match(${cell}::VARCHAR, ${literal(pattern)})`);
 }

@@ -1,3 +1,4 @@
+import { chunk } from 'es-toolkit';
 import type { Runner } from '../../../engine/runner';
 import { identifier, isNumeric } from '../../../engine/sql';
 import type { Table } from '../../format';
@@ -9,6 +10,8 @@ import { namesTime, unitOf } from './words';
 
 /** The share of cells that must fit a type. A slip is for the check to find, and no reason to call a column text. */
 const MOST = 0.95;
+/** A query for each column takes long to plan, and one for all holds every distinct cell at once. */
+const COLUMNS_AT_ONCE = 16;
 
 /** Tests of a cell `v`, in the order in which they win. Numbers with leading zeros, or too long, are labels. */
 const SHAPES = Object.entries({
@@ -24,8 +27,9 @@ const SHAPES = Object.entries({
 /** The columns of a table, with the types that their cells have and the units that their names state. */
 export async function inferColumns(db: Runner, table: Table, notes: string[]): Promise<ColumnSchema[]> {
   const columns: ColumnSchema[] = [];
+  const shapes = await commonShapes(db, table);
   for (const [name, stored] of table.types) {
-    let type = stored === 'VARCHAR' ? await typeOfText(db, table, name) : declarable(stored);
+    let type = stored === 'VARCHAR' ? await typeOfText(db, table, name, shapes) : declarable(stored);
     const isCount = isNumeric({ type }) && namesTime(name);
     const { isEpoch, hasZero } = isCount ? await epochs(db, table, name) : { isEpoch: false, hasZero: false };
     if (isEpoch || (type === 'TIMESTAMP' && stored === 'VARCHAR')) {
@@ -52,13 +56,32 @@ function declarable(type: string): string {
   return /^(STRUCT|MAP)/.test(type) ? 'JSON' : 'VARCHAR';
 }
 
-async function typeOfText(db: Runner, table: Table, name: string): Promise<string> {
-  const { filled, fitting } = await db.row<{ filled: number | null; fitting: (number | null)[] }>(`
-    SELECT sum(n) AS filled, [${SHAPES.map(([, test]) => `sum(n) FILTER (${test})`).join(', ')}] AS fitting
-    FROM (SELECT ${identifier(name)} AS v, count(*) AS n FROM ${table.relation} GROUP BY 1) WHERE ${present('v')} IS NOT NULL`);
-  if (!filled) return 'VARCHAR';
-  const best = Math.max(...fitting.map(Number));
-  const [type] = (best >= filled * MOST && SHAPES[fitting.indexOf(best)]) || [];
+/** For each text column that has any value, the type that most of its cells fit, if there is one. */
+async function commonShapes(db: Runner, { relation, types }: Table): Promise<Map<string, string | undefined>> {
+  const shapes = new Map<string, string | undefined>();
+  const texts = [...types.keys()].filter((name) => types.get(name) === 'VARCHAR');
+  for (const names of chunk(texts.map(identifier), COLUMNS_AT_ONCE)) {
+    const rows = await db.rows<{ name: string; filled: number; fitting: (number | null)[] }>(`
+      SELECT name, sum(n) AS filled, [${SHAPES.map(([, test]) => `sum(n) FILTER (${test})`).join(', ')}] AS fitting
+      FROM (SELECT name, v, count(*) AS n
+        FROM (SELECT ${names.join(', ')} FROM ${relation}) UNPIVOT (v FOR name IN (${names.join(', ')})) GROUP BY ALL)
+      WHERE ${present('v')} IS NOT NULL GROUP BY name`);
+    for (const { name, filled, fitting } of rows) {
+      const best = Math.max(...fitting.map(Number));
+      shapes.set(name, best >= filled * MOST ? SHAPES[fitting.indexOf(best)]?.[0] : undefined);
+    }
+  }
+  return shapes;
+}
+
+async function typeOfText(
+  db: Runner,
+  table: Table,
+  name: string,
+  shapes: Map<string, string | undefined>,
+): Promise<string> {
+  if (!shapes.has(name)) return 'VARCHAR';
+  const type = shapes.get(name);
   // Parquet's text was meant as text.
   if (!table.input.text) return type === 'TIMESTAMP' ? type : 'VARCHAR';
   if (type) return type;

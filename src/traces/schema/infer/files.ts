@@ -1,3 +1,4 @@
+import { groupBy, uniq } from 'es-toolkit';
 import { basename } from 'node:path';
 import type { Runner } from '../../../engine/runner';
 import type { Input } from '../../format';
@@ -30,14 +31,12 @@ export async function groupFiles(db: Runner, paths: string[], notes: string[]): 
     else notes.push(`${basename(path)} is empty, and was left out.`);
   }
 
-  const alike = new Map<string, Input[]>();
-  for (const input of inputs.sort((a, b) => (a.path < b.path ? -1 : 1))) {
-    const { header, path } = input;
-    const key = JSON.stringify(lacksHeader(input) ? [family(path), header.length] : header.toSorted());
-    alike.set(key, [...(alike.get(key) ?? []), input]);
-  }
+  inputs.sort((a, b) => (a.path < b.path ? -1 : 1));
+  const alike = groupBy(inputs, (input) =>
+    JSON.stringify(lacksHeader(input) ? [family(input.path), input.header.length] : input.header.toSorted()),
+  );
   const taken = new Set<string>();
-  return [...alike.values()].map((inputs) => {
+  return Object.values(alike).map((inputs) => {
     const [first] = inputs as [Input];
     const isOne = inputs.length === 1 && first.files.length === 1;
     const stem = (isOne ? stemOf : family)(first.path).replace(/[^\p{L}\d]+/gu, '_') || 'data';
@@ -49,9 +48,7 @@ export async function groupFiles(db: Runner, paths: string[], notes: string[]): 
     return {
       name,
       inputs: inputs.map((input) => ({ ...input, header, text: input.text && { ...input.text, skip: 0 } })),
-      patterns: [
-        ...new Set(inputs.map(({ path }) => (isOne ? basename(path) : basename(path).replace(/\d[\d_-]*/g, '*')))),
-      ],
+      patterns: uniq(inputs.map(({ path }) => (isOne ? basename(path) : basename(path).replace(/\d[\d_-]*/g, '*')))),
     };
   });
 }

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { Runner } from '../../../engine/runner';
-import { isNumeric } from '../../../engine/sql';
+import { isNumeric, unionOf } from '../../../engine/sql';
 import type { Table } from '../../format';
 import { openTable, type Recognised } from '../../input/open';
 import { readRows, scratchName, type Rows } from '../check/rows';
@@ -72,8 +72,8 @@ async function inferTable(db: Runner, { name, inputs, patterns }: Group, notes: 
   db.announce(`Reading ${name}`);
   const opened: Table[] = [];
   for (const each of sampled) opened.push(await openTable(db, each, await scratchName(db)));
-  const relation = `(${opened.map((each) => `FROM ${each.relation}`).join(' UNION ALL BY NAME ')})`;
-  const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
+  const relation = `(${unionOf(opened.map((each) => `FROM ${each.relation}`))})`;
+  const types = await db.types(`FROM ${relation}`);
   const columns = await inferColumns(db, { ...(opened[0] as Table), relation, types }, notes);
   const isOwn = (column: string): boolean => inputs.every(({ header }) => header.includes(column));
   // A key of JSON that some lines lack may be absent from a whole file, and a repeated name is known by its place only.
