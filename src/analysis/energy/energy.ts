@@ -4,7 +4,7 @@ import { literal } from '../../engine/sql';
 import { eachBatch } from '../../engine/stored';
 import { HOUR } from '../join/match';
 import { batchesOf, type JoinOptions, type TraceFacts } from '../join/options';
-import { pieces, segments, weighed, WEIGHT_PER_CORE } from '../join/sharing';
+import { segments, sumByJob, weighed, WEIGHT_PER_CORE } from '../join/sharing';
 import { onNodes, stays } from '../join/spans';
 import { holdSamples, inSlots, overlaps, releaseSamples } from './held';
 import { holdObserved } from './observed';
@@ -85,13 +85,12 @@ export class Meter {
       await this.observe(db, 'true', await holdObserved(db, message, this.facts));
       await releaseSamples(db);
     }
+    const seen =
+      '(SELECT segments.*, micros::BIGINT AS amount FROM hpcnb.observed JOIN hpcnb.segments USING (node, segment))';
     await db.run(`CREATE OR REPLACE TABLE hpcnb.job_coverage AS
-      SELECT run_id, coalesce(seen, 0) / nullif(allocated, 0) AS coverage
+      SELECT run_id, coalesce(amount, 0) / nullif(allocated, 0) AS coverage
       FROM (SELECT run_id, sum(greatest(0, epoch_us(until_time) - epoch_us(from_time))) AS allocated FROM hpcnb.held_spans GROUP BY run_id)
-      LEFT JOIN (
-        SELECT run_id, sum(micros) AS seen FROM (${pieces(this.spans, 'hpcnb.segments', 'equal')})
-        JOIN (SELECT node, segment, sum(micros) AS micros FROM hpcnb.observed GROUP BY ALL) USING (node, segment)
-        GROUP BY run_id) USING (run_id)`);
+      LEFT JOIN (${sumByJob(this.spans, seen)}) USING (run_id)`);
   }
 
   /** Stacked allocations cut each other into too many segments, so each job's own time is laid over the samples. */
@@ -133,20 +132,18 @@ export class Meter {
   private async addEnergy(db: Runner): Promise<void> {
     const kwh = `/ ${WATT_MICROSECONDS_PER_KWH}`;
     await db.run(`CREATE OR REPLACE TABLE hpcnb.segment_energy AS
-      SELECT node, segment, hour, amount * ${this.allocatedPart()} ${kwh} AS kwh
+      SELECT segments.*, hour, amount * ${this.allocatedPart()} ${kwh} AS amount
       FROM hpcnb.observed JOIN hpcnb.segments USING (node, segment) LEFT JOIN (SELECT node, cores FROM hpcnb.hardware) USING (node)`);
     await db.run(`CREATE OR REPLACE TABLE hpcnb.job_energy AS
       SELECT run_id, sum(kwh) AS kwh FROM (
-        FROM hpcnb.job_energy UNION ALL
-        SELECT run_id, share * kwh FROM (${pieces(this.spans, 'hpcnb.segments', this.options.split)})
-        JOIN (SELECT node, segment, sum(kwh) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, segment))
+        FROM hpcnb.job_energy UNION ALL FROM (${sumByJob(this.spans, 'hpcnb.segment_energy', this.options.split)}))
       GROUP BY run_id`);
     // Rounding takes out what the order of additions leaves on a node that is never idle.
     await db.run(`INSERT INTO hpcnb.node_energy
       SELECT node, make_timestamp(hour * ${HOUR}) AS hour, amount ${kwh} AS meter_kwh, coalesce(kwh, 0) AS jobs_kwh,
         round(meter_kwh - jobs_kwh, 12) + 0 AS unallocated_kwh, micros / 1e6 AS observed_seconds
       FROM (FROM hpcnb.observed WHERE segment IS NULL)
-      LEFT JOIN (SELECT node, hour, sum(kwh) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, hour)
+      LEFT JOIN (SELECT node, hour, sum(amount) AS kwh FROM hpcnb.segment_energy GROUP BY ALL) USING (node, hour)
       ORDER BY 1, 2;
       DROP TABLE hpcnb.segment_energy`);
   }

@@ -4,7 +4,7 @@ import { createJobSamples, joinedColumns, type JoinedColumn } from './jobSamples
 import { createJobSummary, STATISTICS } from './jobSummary';
 import type { JoinOptions, TraceFacts } from './options';
 import { createReport, fillReport, REPORT } from './report';
-import { sharesBySample, sharesBySegment, SHARES } from './shares';
+import { createShares, SHARES } from './shares';
 import { chooseBucket, createSpans } from './spans';
 
 export interface Join {
@@ -30,9 +30,7 @@ export async function createJoin(db: Runner, options: JoinOptions, facts: TraceF
     await db.columns('FROM hpcnb.jobs'),
   );
   const { stacking } = facts;
-  const shares = await (stacking
-    ? sharesBySample(db, options.split, bucket, stacking)
-    : sharesBySegment(db, options.split, bucket));
+  const shares = await createShares(db, options.split, bucket, stacking);
   await createJobSamples(db, columns, shares);
   await db.run(`CREATE OR REPLACE VIEW job_readings WITH (DEFER_BINDING) AS
     SELECT node, "timestamp", run_id, job_id, jobs_on_node, share, ${facts.roleColumns.join(', ')} FROM job_samples`);

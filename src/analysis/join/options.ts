@@ -57,6 +57,6 @@ export interface Stacking {
   leftOut: Record<string, number>;
 }
 
-export function batchesOf({ stacking }: TraceFacts): string[] {
+export function batchesOf({ stacking }: Pick<TraceFacts, 'stacking'>): string[] {
   return stacking?.batches ?? ['true'];
 }

@@ -2,7 +2,7 @@ import { isSupplied } from '../../engine/deferred';
 import type { Runner } from '../../engine/runner';
 import { store } from '../../engine/stored';
 import { bucketed, matches } from './match';
-import type { Split, Stacking } from './options';
+import { batchesOf, type Split, type Stacking } from './options';
 import { CONTRIBUTIONS, pieces, segments, shareOf, TOTALS, weighed, type Total } from './sharing';
 import { chooseBucket, INSTANT, onNodes } from './spans';
 
@@ -27,6 +27,26 @@ export interface Shares {
   fill: (db: Runner) => Promise<void>;
 }
 
+/** Fewer pieces are quick whatever the samples, and a sample with its totals costs about as much as four. */
+const PIECES = { few: 500_000, perSample: 4 };
+
+export async function createShares(db: Runner, split: Split, bucket: number, stacking?: Stacking): Promise<Shares> {
+  return stacking || (await isCrowded(db))
+    ? sharesBySample(db, split, bucket, stacking)
+    : sharesBySegment(db, split, bucket);
+}
+
+/** Whether so many jobs share nodes that their pieces would far outnumber the samples. Each cuts its neighbours twice. */
+async function isCrowded(db: Runner): Promise<boolean> {
+  const { pieces } = await db.row<{ pieces: number | null }>(`SELECT sum(2 * spans * at_once) AS pieces FROM (
+    SELECT count(*) AS spans,
+      sum(epoch_us(until_time) - epoch_us(from_time)) / (epoch_us(max(until_time)) - epoch_us(min(from_time))) AS at_once
+    FROM hpcnb.spans WHERE from_time < until_time GROUP BY node)`);
+  if (pieces === null || pieces < PIECES.few) return false;
+  const { samples } = await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples');
+  return pieces > PIECES.perSample * samples;
+}
+
 function either(plain: string, shared: string): string {
   return `(
     FROM ${plain} WHERE NOT ${isSupplied(SHARES)}
@@ -34,7 +54,7 @@ function either(plain: string, shared: string): string {
 }
 
 /** Cuts the spans wherever a neighbour starts or ends, which reads no sample. */
-export async function sharesBySegment(db: Runner, split: Split, bucket: number): Promise<Shares> {
+async function sharesBySegment(db: Runner, split: Split, bucket: number): Promise<Shares> {
   await db.run(`CREATE OR REPLACE TABLE hpcnb.shares (
       allocation BIGINT, from_time TIMESTAMP, until_time TIMESTAMP, jobs_on_node INTEGER, share DOUBLE);
     CREATE OR REPLACE VIEW ${SHARED_SPANS} AS SELECT span.* EXCLUDE (from_time, until_time), piece.* EXCLUDE (allocation)
@@ -49,8 +69,7 @@ export async function sharesBySegment(db: Runner, split: Split, bucket: number):
       db.announce(MESSAGE);
       const spans = weighed('hpcnb.spans');
       await db.run(`CREATE OR REPLACE TEMP TABLE hpcnb_segments AS ${segments(spans)}`);
-      await db.run(`CREATE OR REPLACE TABLE hpcnb.shares AS
-        SELECT allocation, from_time, until_time, jobs_on_node, share FROM (${pieces(spans, 'hpcnb_segments', split)});
+      await db.run(`CREATE OR REPLACE TABLE hpcnb.shares AS ${pieces(spans, 'hpcnb_segments', split)};
         DROP TABLE hpcnb_segments`);
       await db.run(`SET VARIABLE ${SHARE_BUCKET} = ${await chooseBucket(db, SHARED_SPANS)}`);
     },
@@ -58,11 +77,11 @@ export async function sharesBySegment(db: Runner, split: Split, bucket: number):
 }
 
 /**
- * Gives each sample the totals over its allocations. Stacked ones would cut each other into too many pieces. Where
- * jobs divide a node equally, each divides its part equally among its allocations.
+ * Gives each sample the totals over its allocations. Where jobs divide a node equally, each divides its part equally
+ * among its stacked allocations.
  */
-export async function sharesBySample(db: Runner, split: Split, bucket: number, { batches }: Stacking): Promise<Shares> {
-  const totalsOn = (nodes: string): string => withTotals(nodes, split, bucket);
+async function sharesBySample(db: Runner, split: Split, bucket: number, stacking?: Stacking): Promise<Shares> {
+  const totalsOn = (nodes: string): string => withTotals(nodes, split, bucket, !!stacking);
   const total = (name: Total): string => `reading.hpcnb_${name}`;
   const own = (name: Total): string =>
     name === 'jobs'
@@ -81,22 +100,23 @@ export async function sharesBySample(db: Runner, split: Split, bucket: number, {
     carried: [],
     width: bucket,
     values,
-    fill: (db) => store(db, MESSAGE, 'hpcnb.shared_samples', batches.map(totalsOn)),
+    fill: (db) => store(db, MESSAGE, 'hpcnb.shared_samples', batchesOf({ stacking }).map(totalsOn)),
   };
 }
 
 /** A query for the matched samples with their totals, and a map from job to its allocations where those count. */
-function withTotals(nodes: string, split: Split, bucket: number): string {
+function withTotals(nodes: string, split: Split, bucket: number, stacked: boolean): string {
+  const ofJob = (value: string): string => (stacked ? `sum(${value})::BIGINT` : value);
   const weights = TOTALS.filter((name) => name !== 'jobs');
   const samples = onNodes('hpcnb.samples', nodes);
   return `FROM ${samples} JOIN (
   SELECT node, "timestamp", count(*) AS hpcnb_jobs, ${weights.map((name) => `sum(${name})::BIGINT AS hpcnb_${name}`).join(', ')},
     CASE WHEN ${split === 'equal'} OR hpcnb_without_cores > 0 THEN map_from_entries(list((run_id, stack)) FILTER (stack > 1)) END AS hpcnb_stacks
   FROM (
-    SELECT reading.node, reading.timestamp, run_id, count(*) AS stack,
-      ${weights.map((name) => `sum(${CONTRIBUTIONS[name]})::BIGINT AS ${name}`).join(', ')}
+    SELECT reading.node, reading.timestamp, run_id, ${ofJob('1')} AS stack,
+      ${weights.map((name) => `${ofJob(CONTRIBUTIONS[name])} AS ${name}`).join(', ')}
     FROM (SELECT DISTINCT node, "timestamp" FROM ${samples}) reading
     JOIN (${bucketed(onNodes('hpcnb.spans', nodes), bucket)}) span ON ${matches('reading', 'span', bucket)}
-    GROUP BY ALL)
+    ${stacked ? 'GROUP BY ALL' : ''})
   GROUP BY node, "timestamp") USING (node, "timestamp")`;
 }

@@ -36,7 +36,11 @@ export function weighed(spans: string, stacked = false): string {
 
 /** SQL for a span's share of its node, given SQL for its own contributions and for the totals. Shares add up to 1. */
 export function shareOf(split: Split, own: (name: Total) => string, total: (name: Total) => string): string {
-  const part = (name: Total): string => `${own(name)} / ${total(name)}`;
+  return byDivisor(split, total, (name) => `${own(name)} / ${total(name)}`);
+}
+
+/** SQL that is `part` of the total by which the jobs present divide a node. */
+function byDivisor(split: Split, total: (name: Total) => string, part: (name: Total) => string): string {
   const rules = [
     split === 'gpus' && `WHEN ${total('without_gpus')} = 0 AND ${total('gpu_weight')} > 0 THEN ${part('gpu_weight')}`,
     split !== 'equal' && `WHEN ${total('without_cores')} = 0 THEN ${part('core_weight')}`,
@@ -58,11 +62,33 @@ WINDOW timeline AS (PARTITION BY node ORDER BY moment ROWS UNBOUNDED PRECEDING)`
 /** A query with a row for each `weighed` span in each of its segments, and the span's share there. */
 export function pieces(spans: string, segmentTable: string, split: Split): string {
   const share = shareOf(split, (name) => `own_${name}`, String);
-  return `SELECT allocation, run_id, node, segment, from_time, until_time, jobs::INTEGER AS jobs_on_node, ${share} AS share
+  return `SELECT allocation, from_time, until_time, jobs::INTEGER AS jobs_on_node, ${share} AS share
 FROM (
-  SELECT allocation, run_id, span.node, COLUMNS('^own_'), unnest(range(opening.segment, closing.segment)) AS segment
+  SELECT allocation, span.node, COLUMNS('^own_'), unnest(range(opening.segment, closing.segment)) AS segment
   FROM ${spans} span
   JOIN ${segmentTable} opening ON opening.node = span.node AND opening.from_time = span.from_time
   JOIN ${segmentTable} closing ON closing.node = span.node AND closing.from_time = span.until_time)
 JOIN ${segmentTable} USING (node, segment)`;
+}
+
+/**
+ * A query for each job's `amount`: the sum over its `weighed` spans of those in `amounts`, a relation of segments.
+ * With a `split` the job gets its share of each. A window adds them up in a tree, where `pieces` would grow with the
+ * square of the jobs on a node. Each further window function costs as much again, hence the partition by divisor.
+ */
+export function sumByJob(spans: string, amounts: string, split?: Split): string {
+  const divisor = (part: (name: Total) => string): string => byDivisor(split ?? 'equal', String, part);
+  const own = `CASE divisor ${TOTALS.map((name) => `WHEN '${name}' THEN own_${name}`).join(' ')} END`;
+  return `WITH rates AS MATERIALIZED (
+  SELECT node, ${divisor((name) => `'${name}'`)} AS divisor, epoch_us(from_time) AS since, 0 AS reach,
+    amount${split ? ` / ${divisor(String)}` : ''} AS rate
+  FROM ${amounts})
+SELECT run_id, sum(amount) AS amount FROM (
+  SELECT run_id, own * sum(rate) OVER (
+    PARTITION BY node, divisor ORDER BY since RANGE BETWEEN CURRENT ROW AND reach FOLLOWING) AS amount
+  FROM (
+    FROM rates UNION ALL BY NAME
+    SELECT node, divisor, epoch_us(from_time) AS since, epoch_us(until_time) - since - 1 AS reach, run_id, ${own} AS own
+    FROM ${spans} JOIN (SELECT DISTINCT node, divisor FROM rates) USING (node) WHERE from_time < until_time))
+WHERE run_id IS NOT NULL GROUP BY run_id`;
 }

@@ -55,6 +55,29 @@ test.each(['default', 'published'])(
   },
 );
 
+test.each(['cores', 'equal'])('shares by %s are right on a node that hundreds of jobs share', async (split) => {
+  const trace = {
+    jobs: Array.from({ length: 700 }, (_, i) => ({
+      id: `${i + 1}`,
+      state: 'COMPLETED',
+      start: 1e9 + i,
+      end: 1e9 + 3000 + 2 * i,
+      nodes: ['n1'],
+      cores: 1 + (i % 3),
+    })),
+    samples: [0, 350, 3500, 9000].map((offset) => ({ node: 'n1', time: 1e9 + offset, power: 100 })),
+  };
+  const { step, rows } = await openSession(traceFiles(trace));
+  await step({ load: '.', join: { split } });
+  const expected = expectedJoin(trace).map((row) =>
+    split === 'equal' ? { ...row, share: 1 / row.jobs_on_node } : row,
+  );
+
+  expect(await rows(`${JOINED} FROM job_samples ORDER BY timestamp, run_id`)).toEqual(closeShares(expected));
+  // Cut at each other's starts and ends, the jobs would make half a million pieces.
+  expect(await rows('SELECT count(*) AS n FROM hpcnb.shared_spans')).toEqual([{ n: expected.length }]);
+});
+
 const SAMPLES = [
   'node,time,load',
   ...['a', 'idle'].flatMap((node) => [0, 1, 2, 3].map((minute) => `${node},2024-01-01 12:0${minute}:00,1`)),
