@@ -16,6 +16,7 @@ import { prometheus } from './prometheus.mjs';
 import { rerun } from './rerun.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
+import { notebooks } from './tenfold/notebook.mjs';
 import { grids } from './tenfold/newcomer.mjs';
 import { tenfoldSite } from './tenfold/site.mjs';
 import { tenfoldFormats } from './tenfold/formats.mjs';
@@ -44,6 +45,7 @@ const USUAL = {
     rerun(trace);
   },
   explorer: () => explorer(lisa(20), 0.3),
+  'tenfold-notebook': notebooks,
   'tenfold-newcomer': grids,
   'tenfold-site': tenfoldSite,
   'tenfold-formats': tenfoldFormats,
