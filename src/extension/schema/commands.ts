@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { chooseSavePath } from '../dialogs';
 import { copyOut } from '../notebook/commands';
 import { limitSettings } from '../settings';
+import { stoppable } from '../stoppable';
 import { askForData, type ChosenData } from './data';
 
 /** The second is only ever an option, so that JSON files open as they did. */
@@ -36,18 +37,7 @@ export async function inferSchema(chosen: ChosenData, given?: vscode.Uri[]): Pro
   const [first] = paths ?? [];
   if (!paths || !first) return;
   const { inferFile } = await import('../../notebook/schema/inferFile');
-  const options = { location: vscode.ProgressLocation.Notification, title: 'Inferring a schema', cancellable: true };
-  const file = await vscode.window.withProgress(options, (progress, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    const task = {
-      signal: stop.signal,
-      onProgress: ({ message }: { message?: string }) => progress.report({ message }),
-    };
-    return inferFile(paths, limitSettings(), task).catch((error: Error) =>
-      stop.signal.aborted ? undefined : Promise.reject(error),
-    );
-  });
+  const file = await stoppable('Inferring a schema', (task) => inferFile(paths, limitSettings(), task));
   if (file) await saveSchema(chosen, (await stat(first)).isDirectory() ? first : dirname(first), file, paths);
 }
 
