@@ -1,7 +1,8 @@
 import type { Output } from '../protocol/outputs';
+import { TooLarge } from './flow/limits';
 import { Fingerprints } from './flow/files';
 import type { Graph } from './flow/graph';
-import { Graphs } from './flow/graphs';
+import { GraphCache } from './flow/graphCache';
 import type { Learned, NotebookCell } from './flow/node';
 import type { Performer } from './flow/performer';
 import { RunRequest, type Extent, type Visit } from './flow/request';
@@ -33,11 +34,11 @@ export class Notebook {
   private readonly fingerprints = new Fingerprints();
   private readonly shelf: Shelf | undefined;
   private readonly saved: SavedOutputs | undefined;
-  private readonly graphs: Graphs;
+  private readonly graphs: GraphCache;
   private performer: Performer | undefined;
 
   constructor(private readonly options: NotebookOptions) {
-    this.graphs = new Graphs({ ...options, learned: this.learned, fingerprints: this.fingerprints });
+    this.graphs = new GraphCache({ ...options, learned: this.learned, fingerprints: this.fingerprints });
     this.shelf = options.afresh ? undefined : new Shelf(options.folder, options.checkpointLimit);
     this.saved = options.path ? new SavedOutputs(options.path) : undefined;
   }
@@ -47,9 +48,9 @@ export class Notebook {
     const cells = this.options.cells();
     const standings = new Map<string, Standing>();
     if (this.shown.isEmpty) return standings;
-    const graph = await this.graphs.of(cells);
+    const graph = await this.graphWithinLimits(cells);
     for (const cell of cells) {
-      const standing = this.shown.standing(cell, graph.nodesOf(cell));
+      const standing = this.shown.standing(cell, graph?.nodesOf(cell));
       if (standing) standings.set(cell.id, standing);
     }
     return standings;
@@ -98,7 +99,8 @@ export class Notebook {
   async save(): Promise<void> {
     if (!this.shown.takeChanges()) return;
     const cells = this.options.cells();
-    const used = new Set((await this.graphs.of(cells)).nodes.flatMap(({ base, subject }) => [base, subject]));
+    const graph = await this.graphWithinLimits(cells);
+    const used = new Set(graph?.nodes.flatMap(({ base, subject }) => [base, subject]));
     const learned = [...this.learned].filter(([subject]) => used.has(subject));
     const text = this.shown.save(cells, learned);
     await (text ? this.saved?.write(text) : this.saved?.remove())?.catch(() => undefined);
@@ -113,6 +115,14 @@ export class Notebook {
       performer: () => this.start(),
     };
     return new RunRequest(context, graph);
+  }
+
+  /** It is for a run to say which limit a notebook is past. */
+  private graphWithinLimits(cells: NotebookCell[]): Promise<Graph | undefined> {
+    return this.graphs.of(cells).catch((error: unknown) => {
+      if (error instanceof TooLarge) return undefined;
+      throw error;
+    });
   }
 
   private async dropOrphans(graph: Graph): Promise<void> {

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { counted } from './counted';
 
 /** One way in which data departs from its schema. */
@@ -20,7 +21,7 @@ export interface CheckReport {
 }
 
 export function verdict({ tables, findings }: CheckReport): string {
-  const rows = tables.reduce((sum, table) => sum + table.rows, 0);
+  const rows = sumBy(tables, (table) => table.rows);
   const found = findings.length > 0 ? counted(findings.length, 'violation') : 'No violations';
   return `${found} in ${counted(rows, 'row')} of ${counted(tables.length, 'table')}.`;
 }

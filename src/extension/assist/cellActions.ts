@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import { splitStatements } from '../../engine/statements';
 import { explain, queryAt } from '../../notebook/assist/plan';
 import { queryIn } from '../../notebook/assist/sql/query';
-import { OUTPUT_MIME, type Output } from '../../protocol/outputs';
 import type { TableOutput } from '../../protocol/table';
 import { insertAndRun } from '../explorer/cells';
 import { LANGUAGES, NOTEBOOK_TYPE } from '../notebook/languages';
+import { shownBy } from '../notebook/outputs';
 import { folderOf, type Sessions } from '../notebook/sessions';
 import { stoppable } from '../stoppable';
 import type { Notebooks } from './notebooks';
@@ -91,11 +91,8 @@ function sqlCell(given: vscode.NotebookCell | undefined): vscode.NotebookCell {
   return cell;
 }
 
-function tablesOf({ outputs }: vscode.NotebookCell): TableOutput[] {
-  return outputs
-    .flatMap(({ items }) => items.filter(({ mime }) => mime === OUTPUT_MIME))
-    .map(({ data }) => JSON.parse(new TextDecoder().decode(data)) as Output)
-    .filter((output) => output.kind === 'table');
+function tablesOf(cell: vscode.NotebookCell): TableOutput[] {
+  return shownBy(cell).outputs.filter((output) => output.kind === 'table');
 }
 
 function buttons(cell: vscode.NotebookCell): vscode.NotebookCellStatusBarItem[] {

@@ -1,4 +1,4 @@
-import { uniqBy } from 'es-toolkit';
+import { sortBy, uniqBy } from 'es-toolkit';
 import { counted } from '../../protocol/counted';
 import { quoted } from './sql/words';
 import type { About, KnownColumn, KnownTable, Suggestion } from './types';
@@ -31,9 +31,12 @@ export function suggestColumn(column: KnownColumn, table?: string): Suggestion {
 }
 
 export function suggestTables(tables: Iterable<KnownTable>): Suggestion[] {
-  return [...tables]
-    .sort((a, b) => Number(!!a.guessed) - Number(!!b.guessed))
-    .map((table) => ({ label: table.name, kind: 'table', source: table.meaning, about: aboutTable(table) }));
+  return sortBy([...tables], [({ guessed }) => !!guessed]).map((table) => ({
+    label: table.name,
+    kind: 'table',
+    source: table.meaning,
+    about: aboutTable(table),
+  }));
 }
 
 /** The first of each label. */

@@ -1,5 +1,6 @@
 import { PlacedError } from '../../engine/errors';
 import { splitStatements } from '../../engine/statements';
+import { needLines } from '../steps/needs';
 import { Parameters } from '../steps/parameters';
 import { Known, type Facts } from './known';
 import type { Draft } from './sketch';
@@ -37,7 +38,7 @@ export async function checkCells(
   };
 
   const check = async ({ kind, text }: DraftCell): Promise<Problem[]> => {
-    const isGuarded = /^\s*(--|#)[ \t]*needs:/m.test(text);
+    const isGuarded = needLines(text).length > 0;
     if (kind === 'sql cell') return checkSql(text, isGuarded);
     if (kind === 'yaml step') {
       known.learnSteps(text);

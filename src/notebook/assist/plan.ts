@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { splitStatements, type Statement } from '../../engine/statements';
 import { counted } from '../../protocol/counted';
@@ -53,8 +54,7 @@ export async function explain(db: Runner, query: string, folder: string, isTimed
   let steps = profile.operator ?? [];
   while (WRAPPERS.test(steps[0]?.type ?? '')) steps = steps[0]?.children ?? [];
   if (steps.length === 0) return `${query}\n\nDuckDB answers this without a plan, from what it knows of the table.\n`;
-  const sum = (all: Operator[]): number =>
-    all.reduce((total, step) => total + (step.timing ?? 0) + sum(step.children ?? []), 0);
+  const sum = (all: Operator[]): number => sumBy(all, ({ timing = 0, children = [] }) => timing + sum(children));
   const [work, rows] = [sum(steps), counted(steps[0]?.intermediate_rows ?? 0, 'row')];
   const summary = `${rows} in ${duration(profile.query.total_time)}. A step's time is that of all threads together.`;
   return report(query, summary, ['time', 'share', 'rows'], steps, ({ timing = 0, intermediate_rows = 0 }) => [

@@ -5,7 +5,7 @@ import { isStep } from '../file/parts';
 import type { Settings } from '../steps/options';
 import { isUrl, type Fingerprints } from './files';
 import type { Resource } from './effects';
-import { Effort } from './effort';
+import { Effort } from './limits';
 import type { FileUse } from './fileUse';
 import { hashOf } from './hash';
 import type { Learned, Node, NotebookCell } from './node';

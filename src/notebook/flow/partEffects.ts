@@ -67,15 +67,18 @@ export function orNone<T>(read: () => T[]): T[] {
   }
 }
 
+/** The query behind a chart's `data`, if that reads from the notebook. */
+export function sqlOfData(data: unknown): string | undefined {
+  if (!isMap(data)) return undefined;
+  if (typeof data.table === 'string') return `FROM ${data.table.split('.').map(identifier).join('.')}`;
+  return typeof data.query === 'string' ? data.query : undefined;
+}
+
 /** The queries of every `data` in a spec. */
 function chartQueries(spec: unknown): string[] {
   if (typeof spec !== 'object' || spec === null) return [];
-  const { table, query } = isMap(spec) && isMap(spec.data) ? spec.data : {};
-  return [
-    ...(typeof table === 'string' ? [`FROM ${table.split('.').map(identifier).join('.')}`] : []),
-    ...(typeof query === 'string' ? [query] : []),
-    ...Object.values(spec).flatMap(chartQueries),
-  ];
+  const own = isMap(spec) && sqlOfData(spec.data);
+  return [...(own ? [own] : []), ...Object.values(spec).flatMap(chartQueries)];
 }
 
 function readsOfAll(queries: string[], ...mentions: string[]): Reads {

@@ -1,7 +1,7 @@
 import { memoize, uniq } from 'es-toolkit';
 import { CATALOG, type PathParts, type Reads } from '../sql/reads';
 import { OWN_MACROS, type Resource, type Write } from './effects';
-import type { Effort } from './effort';
+import type { Effort } from './limits';
 import type { Node, Version } from './node';
 import type { Analysed } from './partEffects';
 

@@ -72,11 +72,12 @@ export class ShownCells {
     return node.unwatched || (!node.repeatable && !node.external && !!this.resultOf(node)?.restored);
   }
 
-  /** `nodes` are the cell's own. A cell that has not run has no standing. */
-  standing({ id, kind, text }: NotebookCell, nodes: Node[]): Standing | undefined {
+  /** `nodes` are the cell's own, if they are known. A cell that has not run has no standing. */
+  standing({ id, kind, text }: NotebookCell, nodes: Node[] | undefined): Standing | undefined {
     const shown = this.cells.get(id);
     if (!shown) return undefined;
     if (shown.kind !== kind || shown.text !== text) return 'edited';
+    if (!nodes) return 'stale';
     const undone = nodes.find((node) => !this.resultOf(node));
     if (undone) return undone.key === shown.failed ? 'failed' : 'stale';
     if (nodes.some((node) => this.isUnsure(node))) return 'unsure';

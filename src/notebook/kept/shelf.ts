@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CACHE, cacheFolder, cacheSeal } from '../../engine/cache';
+import { fileStamp } from '../../engine/fileStamp';
 import { parseBytes } from '../../engine/limits';
 import { ifAbsent } from '../flow/files';
 import { ENDINGS } from './notes';
@@ -74,8 +75,7 @@ export class Shelf {
   }
 
   private async isSound(path: string, checksum: string | undefined): Promise<boolean> {
-    const { size, ctimeNs, ino } = await stat(path, { bigint: true });
-    const state = [size, ctimeNs, ino].join();
+    const state = await fileStamp(path);
     if (this.checked.get(path) !== state && (await this.checksumOf(path)) !== checksum) return false;
     this.checked.set(path, state);
     return true;

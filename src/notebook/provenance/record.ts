@@ -1,3 +1,4 @@
+import { keyBy } from 'es-toolkit';
 import { dependencies, version } from '../../../package.json';
 import type { FileState } from '../flow/files';
 import { hashOf } from '../flow/hash';
@@ -33,7 +34,12 @@ export function recordOf(cells: NotebookCell[], shown: ShownCells, given: RunRec
     },
     given,
     parameters: Object.fromEntries(results.flatMap(({ parameter }) => (parameter ? [parameter] : []))),
-    inputs: [...new Map(results.flatMap(({ inputs }) => inputs.map((input) => [input.path, input]))).values()],
+    inputs: Object.values(
+      keyBy(
+        results.flatMap(({ inputs }) => inputs),
+        ({ path }) => path,
+      ),
+    ),
     cells: code.map(({ id, kind, text }) => ({
       source: hashOf(kind, text),
       outputs: shown.digestsOf(id),

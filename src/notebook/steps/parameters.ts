@@ -1,6 +1,7 @@
+import { mapValues } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
-import { isMap, OptionError } from './readers';
+import { isDay, isMap, OptionError } from './readers';
 
 type Scalar = string | number | boolean | null;
 export type Value = Scalar | Scalar[];
@@ -8,9 +9,8 @@ export type Value = Scalar | Scalar[];
 const asNumber = (test: (number: number) => boolean) => (text: string) =>
   text.trim() && test(Number(text)) ? Number(text) : undefined;
 
-/** JavaScript would read 30 February as 2 March. */
 const asTime = (pattern: RegExp) => (text: string) =>
-  pattern.test(text) && new Date(text.slice(0, 10)).toJSON()?.startsWith(text.slice(0, 10)) ? text : undefined;
+  pattern.test(text) && isDay(text.slice(0, 10)) ? text : undefined;
 
 /** `read` gives nothing for text that is not of the type. */
 export const TYPES = {
@@ -68,11 +68,7 @@ export class Parameters {
   /** Options with each `$name` value, and each `${name}` within text, replaced by the parameter. */
   substitute(options: unknown, at: (string | number)[]): unknown {
     if (Array.isArray(options)) return options.flatMap((item, index) => this.substitute(item, [...at, index]));
-    if (isMap(options)) {
-      return Object.fromEntries(
-        Object.entries(options).map(([key, item]) => [key, this.substitute(item, [...at, key])]),
-      );
-    }
+    if (isMap(options)) return mapValues(options, (item, key) => this.substitute(item, [...at, key]));
     if (typeof options !== 'string') return options;
     const lookUp = (name: string): Value => {
       const value = this.values.get(name);

@@ -42,7 +42,8 @@ export const listOf =
   (value, path) =>
     Array.isArray(value) ? value.map((each, index) => item(each, [...path, index])) : [item(value, path)];
 
-export const names: Reader<string[]> = (value, path) => listOf(text)(value, path).flatMap((each) => each.split(/\s*[,|]\s*/));
+export const names: Reader<string[]> = (value, path) =>
+  listOf(text)(value, path).flatMap((each) => each.split(/\s*[,|]\s*/));
 
 export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -84,6 +85,11 @@ export const mapOf =
         : [String(key), item(given, [...path, String(key)])],
     );
 
+/** JavaScript would read 30 February as 2 March. */
+export function isDay(text: string): boolean {
+  return new Date(text).toJSON()?.slice(0, 10) === text;
+}
+
 /** A time on the trace's clock, in milliseconds. */
 export const instant: Reader<number> = (value, path) => {
   const elapsed = parseElapsed(text(value, path));
@@ -91,10 +97,7 @@ export const instant: Reader<number> = (value, path) => {
   const [, day, clock = '00:00', zone = 'Z'] =
     /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text(value, path)) ?? [];
   const time = Date.parse(`${day}T${clock}${zone}`);
-  // JavaScript would read 30 February as 2 March.
-  const isDay = new Date(`${day}`).toJSON()?.slice(0, 10) === day;
-  return isDay && !Number.isNaN(time)
+  return isDay(`${day}`) && !Number.isNaN(time)
     ? time
     : refuse(path, 'a time such as 2022-07-01 or 2022-07-01 13:30, or an elapsed time such as 1d 6h', value);
 };
-

@@ -52,11 +52,21 @@ async function steps(folder, timed) {
   const kept = {};
   const ROWS = { small: 1000, usual: 500_000, unit: 'rows' };
   await growth('checkpoint, written', ROWS, (rows) => {
-    const table = sql(`CREATE TABLE t AS SELECT range AS n, 'n' || range % 500 AS node, sin(range) AS x FROM range(${rows})`);
-    kept[rows] = saved(folder, step({ params: { scale: 1 } }), table, step({ checkpoint: 't' }), sql('SELECT $scale * sum(n) FROM t'));
+    const table = sql(
+      `CREATE TABLE t AS SELECT range AS n, 'n' || range % 500 AS node, sin(range) AS x FROM range(${rows})`,
+    );
+    kept[rows] = saved(
+      folder,
+      step({ params: { scale: 1 } }),
+      table,
+      step({ checkpoint: 't' }),
+      sql('SELECT $scale * sum(n) FROM t'),
+    );
     return timed(['run', kept[rows]], `${sumBelow(rows)}\n`);
   });
-  await growth('checkpoint, read', ROWS, (rows) => timed(['run', kept[rows], '--param', 'scale=2'], `${2 * sumBelow(rows)}\n`));
+  await growth('checkpoint, read', ROWS, (rows) =>
+    timed(['run', kept[rows], '--param', 'scale=2'], `${2 * sumBelow(rows)}\n`),
+  );
 
   const shelves = {};
   const TABLES = { small: 1, usual: 10, unit: 'tables' };
@@ -75,12 +85,17 @@ async function steps(folder, timed) {
 
   await growth('load and export', { small: 6000, usual: 600_000, unit: 'samples' }, async (samples) => {
     const count = sql("SELECT count(*) FROM 'joined/*.parquet'");
-    return timed(['run', saved(folder, step({ load: await fullTrace(samples), export: 'joined' }), count)], `${samples}\n`);
+    return timed(
+      ['run', saved(folder, step({ load: await fullTrace(samples), export: 'joined' }), count)],
+      `${samples}\n`,
+    );
   });
 }
 
 async function largeResults(folder, timed, stdout) {
-  const query = (rows) => `SELECT range AS n, 'n' || range % 500 AS node, TIMESTAMP '2024-01-01' + to_seconds(range) AS time,
+  const query = (
+    rows,
+  ) => `SELECT range AS n, 'n' || range % 500 AS node, TIMESTAMP '2024-01-01' + to_seconds(range) AS time,
     range / 8 AS power, range % 64 AS cores, range % 2 = 0 AS busy, range % 9 AS gpus FROM range(${rows})`;
   const ROWS = { small: 1000, usual: 300_000, unit: 'rows' };
   await growth('hpcnb query', ROWS, async (rows) => {
@@ -102,7 +117,9 @@ async function largeResults(folder, timed, stdout) {
 async function atTheLimits(folder) {
   const shapes = {
     '100,000 statements': times(1999, (cell) => sql(times(50, (n) => `SELECT ${50 * cell + n} AS n;`).join('\n'))),
-    '2 MB of INSERT': [sql(`CREATE TABLE t (n INT);${times(60_000, (n) => `INSERT INTO t VALUES (${n});`).join('\n')}`)],
+    '2 MB of INSERT': [
+      sql(`CREATE TABLE t (n INT);${times(60_000, (n) => `INSERT INTO t VALUES (${n});`).join('\n')}`),
+    ],
     'a chain of 1,000 views': times(1000, (n) => sql(`CREATE VIEW v${n + 1} AS FROM v${n}`)),
   };
   console.log('Analysing a notebook at the limits');
@@ -133,7 +150,8 @@ async function inWorkbench() {
         workbench.write(`${cells}.listed`, '');
       }
     })();
-    if ((await Promise.race([ended, watching.then(() => ended)])) !== 0) throw new Error('The measurement failed in the extension host.');
+    if ((await Promise.race([ended, watching.then(() => ended)])) !== 0)
+      throw new Error('The measurement failed in the extension host.');
     results = JSON.parse(readFileSync(join(workbench.folder, 'times.json'), 'utf8'));
   } finally {
     await workbench.close();

@@ -169,6 +169,17 @@ test('a cell that needs 20,000 statements, each the one before, is planned', asy
   );
 });
 
+test('outputs are marked, and still saved, once their notebook is too large to analyse', async () => {
+  const editor = openNotebook({ one: sql('SELECT 1'), many: sql('') });
+  await editor.run('one');
+  editor.edit('many', sql('1;'.repeat(100_000)));
+  expect(await editor.standings()).toEqual({ one: 'stale' });
+  await editor.notebook.save();
+  await expect(editor.run('one')).rejects.toThrow('at most 100,000 statements');
+  editor.edit('many', sql(''));
+  expect(await editor.standings()).toEqual({ one: 'fresh' });
+});
+
 test('a load is stale when a file of its folder changes or comes, and a join touches only what it makes', async () => {
   const editor = openNotebook(
     {

@@ -4,11 +4,11 @@ import { isObject, objectsIn } from '../../../charts/json';
 import type { Span } from '../../../engine/errors';
 import { splitStatements } from '../../../engine/statements';
 import { parseYaml, yamlDocument } from '../../file/yaml';
+import { sqlOfData } from '../../flow/partEffects';
 import type { Known } from '../known';
 import type { Draft } from '../sketch';
 import { checkStatement } from '../sql/check';
 import type { Problem } from '../types';
-import { sqlOfData } from './data';
 
 /** A run tells Vega-Lite which fields are numbers and times. Without that, only its unknown words count. */
 const MAY_NEED_TYPES = /not valid Vega-Lite: (?!Invalid (aggregation|time unit)|.*is not a valid)/;

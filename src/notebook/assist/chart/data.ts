@@ -1,16 +1,9 @@
 import { splitStatements } from '../../../engine/statements';
+import { sqlOfData } from '../../flow/partEffects';
 import { isMap } from '../../steps/readers';
 import type { Known } from '../known';
-import { quotedPath } from '../sql/words';
 import type { KnownColumn } from '../types';
 import type { Spot } from '../yamlCursor';
-
-/** The query behind a chart's `data`, if that reads from the notebook. */
-export function sqlOfData(data: unknown): string | undefined {
-  if (!isMap(data)) return undefined;
-  if (typeof data.table === 'string') return `FROM ${quotedPath(data.table)}`;
-  return typeof data.query === 'string' ? data.query : undefined;
-}
 
 /** The fields at a spot: the columns of the nearest `data` above it, and those that transforms add on the way. */
 export function fieldsAt({ document, path }: Spot, known: Known): KnownColumn[] {

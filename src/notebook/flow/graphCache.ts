@@ -2,13 +2,12 @@ import { isEqual } from 'es-toolkit';
 import { partsOf } from '../file/parts';
 import { FileUse } from './fileUse';
 import { buildGraph, type Graph, type GraphContext } from './graph';
+import { refuseManyParts } from './limits';
 import type { NotebookCell } from './node';
 import { analyse, type Analysed } from './partEffects';
 
-const MOST_PARTS = 100_000;
-
 /** Gives a notebook's graph, and builds it again only if a cell, a file or what was learned has changed. */
-export class Graphs {
+export class GraphCache {
   /** By a cell's kind and text. */
   private analysed = new Map<string, Analysed[]>();
   private last: { cells: NotebookCell[]; learned: GraphContext['learned']; files: FileUse; graph: Graph } | undefined;
@@ -34,10 +33,7 @@ export class Graphs {
       const known = earlier.get(source);
       const parts = known ? [] : partsOf(cell);
       count += (known ?? parts).length;
-      if (count > MOST_PARTS)
-        throw new Error(
-          `A notebook can run at most ${MOST_PARTS.toLocaleString('en')} statements and steps. Split it, and keep data in files.`,
-        );
+      refuseManyParts(count);
       const analysed = known ?? parts.map((part) => analyse(part, cell));
       this.analysed.set(source, analysed);
       return [cell, analysed];
