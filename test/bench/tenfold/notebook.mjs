@@ -6,8 +6,8 @@ import { check, duck, hpcnb, insist, root, timeProcess } from '../measure.mjs';
 import { growth } from './growth.mjs';
 import { fullTrace, saved, sql, step, study, sumBelow, times } from './notebookFiles.mjs';
 
-/** A long study has about 50 cells of code. */
-const CELLS = { small: 5, usual: 50, unit: 'cells' };
+/** The example notebooks have 10 to 22 cells of code. */
+const CELLS = { small: 5, usual: 20, unit: 'cells' };
 
 /** Notebooks and their steps, from the command line and in a workbench. */
 export async function notebooks() {
@@ -46,7 +46,7 @@ async function steps(folder, timed) {
   await growth('params', { small: 1, usual: 20, unit: 'parameters' }, (count) => {
     const params = Object.fromEntries(times(count, (n) => [`p${n}`, n]));
     const total = sql(`SELECT list_sum([${times(count, (n) => `$p${n}`)}]) AS total`);
-    return timed(['run', saved(folder, step({ params }), total)], ` ${sumBelow(count)}\n`);
+    return timed(['run', saved(folder, step({ params }), total)], `${sumBelow(count)}\n`);
   });
 
   const kept = {};
@@ -138,7 +138,7 @@ async function inWorkbench() {
   const files = Object.fromEntries(studies.map(({ cells, text }) => [`${cells}.hpcnb`, text]));
   let exit;
   const ended = new Promise((resolve) => (exit = resolve));
-  const suite = { path: join(root, 'test/bench/tenfold/notebook-suite.cjs'), log: console.log, exit };
+  const suite = { path: join(root, 'test/bench/tenfold/notebook-suite.cjs'), log: () => {}, exit };
   const workbench = await startWorkbench({ files: { ...files, 'studies.json': JSON.stringify(studies) }, suite });
   let results;
   try {
