@@ -20,6 +20,7 @@ import { notebooks } from './tenfold/notebook.mjs';
 import { grids } from './tenfold/newcomer.mjs';
 import { tenfoldSite } from './tenfold/site.mjs';
 import { tenfoldFormats } from './tenfold/formats.mjs';
+import { tenfoldModel } from './tenfold/model.mjs';
 
 /** These need 11 GB of disk. Polars would need more memory than 24 GB to export 20 days. */
 const USUAL = {
@@ -32,6 +33,7 @@ const USUAL = {
     await summary(5);
     await summary(40, 1);
   },
+  'tenfold-model': tenfoldModel,
   awkward: () => awkward(),
   alibaba: () => alibaba(50e6),
   prometheus,
