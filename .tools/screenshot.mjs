@@ -38,7 +38,7 @@ try {
   await shoot('screenshot.png');
 
   await workbench.command('View: Close All Editors');
-  await page.setViewportSize({ width: 1700, height: 640 });
+  await page.setViewportSize({ width: 1700, height: 720 });
   await workbench.open('output/prom_slurm_joined.parquet/part-00000.parquet');
   const frame = await workbench.frame('.hp-fills [role="gridcell"]');
   const { header, row } = gridIn(frame);
@@ -47,6 +47,8 @@ try {
   await frame.getByLabel('Filter value').fill('r11n1');
   await frame.getByRole('button', { name: 'Filter', exact: true }).click();
   await row(1);
+  await header('node_power_usage').click({ button: 'right' });
+  await page.mouse.move(0, 0);
   await shoot('parquet-editor.png');
 } finally {
   await workbench.close();

@@ -1,9 +1,11 @@
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Connection } from '../../engine/connection';
 import { Database } from '../../engine/database';
 import { PlacedError } from '../../engine/errors';
 import type { LimitSettings } from '../../engine/limits';
 import { openDataset, type Dataset } from '../../engine/parquet/dataset';
+import { EXPORT_MARK } from '../../engine/parquet/exportMark';
 import type { Listing } from '../../engine/parquet/files';
 import { layoutQuery } from '../../engine/parquet/layout';
 import { datasetQuery } from '../../engine/parquet/query';
@@ -37,7 +39,9 @@ export class OpenFile {
     private readonly connection: Connection,
   ) {
     this.header = dataset.columns.map(({ name }) => name);
-    this.format = recognise(this.header);
+    // An exported join has the columns of jobs, but its rows are not jobs.
+    const isJoin = existsSync(join(dirname(dataset.parts[0]?.path ?? ''), EXPORT_MARK));
+    this.format = isJoin ? undefined : recognise(this.header);
     for (const { name, unit, meaning } of this.format?.schemaOf?.(this.header)?.columns ?? []) {
       Object.assign(table.columns.find((column) => column.name === name) ?? {}, { unit, meaning });
     }

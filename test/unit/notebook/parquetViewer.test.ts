@@ -163,6 +163,15 @@ test('a plain table of samples is known, and finds the jobs beside it', async ()
   expect(await ask('parquetPartner')).toEqual({ name: 'jobs.csv' });
 });
 
+test('an exported join is not taken for a table of jobs', async () => {
+  const folder = await writeParquet({
+    'part-0.parquet': `SELECT 1 AS job_id, time AS start, time AS "end", * FROM (${SAMPLES})`,
+  });
+  expect((await view(folder).open()).format).toBe('job table');
+  writeFileSync(join(folder, '_hpcnb.json'), '{}');
+  for (const path of [folder, join(folder, 'part-0.parquet')]) expect((await view(path).open()).format).toBeUndefined();
+});
+
 test('the nodes of a job table are counted from its host lists', async () => {
   const sql = `SELECT range AS job_id, TIMESTAMP '2024-01-01' + to_days(range) AS start, start + to_hours(1) AS "end",
     ['n[1-3]', 'n[3-4]', NULL][range + 1] AS nodes FROM range(3)`;
