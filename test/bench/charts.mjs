@@ -61,9 +61,20 @@ async function loadProduct() {
   return import(pathToFileURL(outfile).href);
 }
 
-async function timed(work) {
+export async function timed(work) {
   const start = performance.now();
   return [await work(), (performance.now() - start) / 1000];
+}
+
+/** Shows an output in a page that holds `src/webviews/output.ts`, in place of the last, and waits until it is drawn. */
+export async function drawChart(page, output) {
+  const isDrawn = await page.evaluate(async (json) => {
+    window.removeLast?.();
+    window.removeLast = window.view.mountOutput(document.body, JSON.parse(json));
+    while (document.querySelector('[aria-busy=true]')) await new Promise(requestAnimationFrame);
+    return !!document.querySelector('.marks');
+  }, JSON.stringify(output));
+  if (!isDrawn) throw new Error(await page.getByRole('status').textContent());
 }
 
 /** Times each chart's first draw in a browser against its query, on a trace in the SURF Lisa layout. */
@@ -81,20 +92,13 @@ export async function charts(folder) {
     // Neither side pays for reading the files from disk.
     await run('SELECT max(hash(node, timestamp, watts)) FROM t');
 
-    const product = new Charts(connection, { resolveSql: (sql) => sql, unitOf: () => undefined });
-    const { page } = await openView(browser, 'src/webviews/chart/chart.ts');
+    const product = new Charts(connection, { resolveSql: (sql) => sql, unitOf: () => undefined, elapsed: () => false });
+    const { page } = await openView(browser, 'src/webviews/output.ts');
     const draw = async (spec) => {
       const output = await connection.use({}, (db) => product.prepare(db, { data: { table: 't' }, ...spec }));
-      const json = JSON.stringify(output);
-      const isDrawn = await page.evaluate(async (text) => {
-        document.body.replaceChildren();
-        window.view.mountChart(document.body, JSON.parse(text));
-        while (document.querySelector('[aria-busy=true]')) await new Promise(requestAnimationFrame);
-        return !!document.querySelector('.marks');
-      }, json);
-      if (!isDrawn) throw new Error(await page.getByRole('status').textContent());
+      await drawChart(page, output);
       product.release(output.id);
-      return Buffer.byteLength(json);
+      return Buffer.byteLength(JSON.stringify(output));
     };
     const [, load] = await timed(() =>
       draw({ data: { query: 'SELECT 1 AS watts' }, mark: 'tick', encoding: { x: power } }),

@@ -17,6 +17,7 @@ import { rerun } from './rerun.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
 import { notebooks } from './tenfold/notebook.mjs';
+import { tenfoldCharts } from './tenfold/charts.mjs';
 import { grids } from './tenfold/newcomer.mjs';
 import { tenfoldSite } from './tenfold/site.mjs';
 import { tenfoldFormats } from './tenfold/formats.mjs';
@@ -51,6 +52,7 @@ const USUAL = {
   'tenfold-newcomer': grids,
   'tenfold-site': tenfoldSite,
   'tenfold-formats': tenfoldFormats,
+  'tenfold-charts': tenfoldCharts,
 };
 
 /** These run only by name. All but the first need a trace of the real size, which takes 16 GB. */

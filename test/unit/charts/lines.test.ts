@@ -93,6 +93,17 @@ test.each([
   expect(Math.min(...items.map(({ y }) => y))).toBeGreaterThanOrEqual(0);
 });
 
+test('faceted areas follow a parameter', async () => {
+  const { prepare } = await openCharts(`${samples(50, 2000)}; CREATE TABLE racked AS FROM t, range(2) r(rack)`);
+  const params = [{ name: 'until', value: tick(9), bind: { input: 'number' } }];
+  const transform = [{ filter: 'datum.ts <= until' }];
+  const view = await layOut(await prepare({ data: { table: 'racked' }, params, transform, ...inRows }));
+  for (const ticks of [30, 5]) {
+    await view.signal('until', tick(ticks - 1)).runAsync();
+    expect(itemsOf(view).map(({ length }) => length)).toEqual(Array(4).fill(ticks));
+  }
+});
+
 test('a cumulative distribution of many rows has the share of each value', async () => {
   const { db, prepare } = await openCharts(samples(300_000, 2000));
   const output = await prepare({
