@@ -71,7 +71,7 @@ export interface Facet {
   aggregate?: Partial<Measures> & { cross?: boolean };
 }
 
-export interface Encoding {
+interface Encoding {
   scale?: string;
   field?: unknown;
   signal?: string;

@@ -13,7 +13,7 @@ import {
 } from '../vega';
 
 /** What reads a data set, apart from other data sets. */
-export interface Uses {
+interface Uses {
   /** In a facet, their `series` include the facet's fields. */
   marks: PlacedMark[];
   domains: Domain[];

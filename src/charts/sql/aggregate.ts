@@ -5,7 +5,7 @@ import { column, double, keeping, nested, number, select, untallied, Untranslata
 import { withColumns, type Relation, type Value } from './relation';
 import type { Workspace } from './workspace';
 
-export interface Measure {
+interface Measure {
   /** One of Vega's operations, or the probability of a quantile. */
   op: string | number;
   field: string | undefined;

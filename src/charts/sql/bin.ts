@@ -2,7 +2,7 @@ import { bin } from 'vega';
 import type { Transform } from '../vega';
 import { double, valid, type Value } from './relation';
 
-export interface Bins {
+interface Bins {
   start: number;
   stop: number;
   step: number;

@@ -7,7 +7,7 @@ import { facts, jobFigures, jobTable, nodeTable } from './detailParts';
 import { runFigure, showFigure } from './figure';
 import type { Point } from './plot';
 
-export interface DetailSource {
+interface DetailSource {
   detail(subject: Subject, during: TimeRange | undefined, signal: AbortSignal): Promise<JobDetail | NodeDetail>;
   energy(run: number, signal: AbortSignal): Promise<JobEnergy>;
   insert(subject: Subject): void;

@@ -1,4 +1,5 @@
-import { clamp, element } from '../dom';
+import { clamp } from 'es-toolkit';
+import { element } from '../dom';
 import type { Plot, Point } from './plot';
 import { part, shifted, zoomed, type Sight } from './sight';
 

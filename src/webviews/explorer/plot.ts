@@ -1,8 +1,9 @@
+import { clamp } from 'es-toolkit';
 import type { View } from 'vega';
 import { SIGNALS } from '../../protocol/chart';
 import { PARTS, TENTHS, type Frame } from '../../protocol/explorer';
 import { marksOf } from '../chart/scene';
-import { clamp, element } from '../dom';
+import { element } from '../dom';
 import { runFigure, showFigure } from './figure';
 import type { Sight } from './sight';
 

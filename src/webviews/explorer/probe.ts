@@ -11,7 +11,7 @@ import { at } from './sight';
 type Facts = Record<string, string>;
 
 /** What is under the pointer: a tooltip, and what a click there does. */
-export interface Probe {
+interface Probe {
   facts?: Facts;
   action?: { subject: Subject; during?: TimeRange } | { places: NodeRange };
 }

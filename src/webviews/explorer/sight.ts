@@ -1,4 +1,4 @@
-import { clamp } from '../dom';
+import { clamp } from 'es-toolkit';
 import type { TimeRange } from '../../protocol/chart';
 import { SHORTEST, type NodeRange } from '../../protocol/explorer';
 

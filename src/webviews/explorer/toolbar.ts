@@ -4,7 +4,7 @@ import { metricText } from '../../protocol/explorerText';
 import { button, element, onEnter } from '../dom';
 import type { Sight } from './sight';
 
-export interface Controls {
+interface Controls {
   change(view: Partial<ExplorerView>): void;
   zoom(axis: keyof Sight, factor: number): void;
   reset(): void;
