@@ -74,7 +74,8 @@ export async function stageText(
 ): Promise<string[]> {
   const cells = input.header.map((_, index) => `c${index}`);
   const names = distinctNames(input.header);
-  const trimmed = cells.map((cell, index) => `nullif(trim(${cell}), '') AS ${identifier(names[index] ?? '')}`);
+  // In one expression, the trim and the test for a blank take DuckDB a time to plan that is quadratic in the columns.
+  const trimmed = cells.map((cell, index) => `trim(${cell}) AS ${identifier(names[index] ?? '')}`);
   // Exports that were joined end to end repeat their header.
   const isHeader = input.header.slice(0, 2).map((name, index) => `c${index} IS NOT DISTINCT FROM ${literal(name)}`);
   const files = await Promise.all(
@@ -84,11 +85,11 @@ export async function stageText(
   await explainingErrors(
     input.path,
     db.define(`CREATE TABLE ${table} AS
-SELECT ${trimmed.join(', ')}
+SELECT nullif(COLUMNS(*), '') FROM (SELECT ${trimmed.join(', ')}
 FROM read_csv(${textFileList(files)}, header = false, auto_detect = false, hive_partitioning = false,
   skip = ${layout.skip}, delim = ${literal(layout.delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)},
   columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(', ')}})
-WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})${limit(input.firstRows)}`),
+WHERE coalesce(${cells.join(', ')}) IS NOT NULL AND NOT (${isHeader.join(' AND ')})${limit(input.firstRows)})`),
   ).finally(() => Promise.all(copies.map((copy) => rm(copy))));
   const unnamed = names.filter((_, index) => input.header[index] === '');
   for (const name of unnamed) {

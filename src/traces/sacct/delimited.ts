@@ -8,6 +8,9 @@ import { readLines, scratchCopy, tidied } from '../input/tidy';
 import { exportCommand, isFreeText, isJobId } from './fields';
 import { HELD_BREAK, HELD_DELIMITER, Mender } from './mend';
 
+/** Between the fields of a scratch copy that was made of another shape. */
+export const SEPARATOR = '\x1D';
+
 /** Any shape of export as a query with sacct's fields, all text. */
 export interface Records {
   query: string;

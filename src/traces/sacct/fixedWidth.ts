@@ -2,11 +2,9 @@ import type { Runner } from '../../engine/runner';
 import type { Input } from '../format';
 import { byteLinesOf, decoded } from '../input/lines';
 import { scratchCopy } from '../input/tidy';
-import { splitLines, type Records } from './delimited';
+import { SEPARATOR, splitLines, type Records } from './delimited';
 import { exportCommand, isFreeText, STATES } from './fields';
 import { RULER, ruledColumns, type Column } from './ruler';
-
-const DELIMITER = '\x1D';
 
 /** The start of a name still says something. The start of a number or a list would mislead. */
 const isName = (field: string): boolean =>
@@ -18,7 +16,7 @@ export async function readFixedWidth(db: Runner, { path, header }: Input): Promi
   async function* content(): AsyncGenerator<string> {
     for await (const lines of byteLinesOf(db, path)) yield lines.map((line) => rows.add(line)).join('');
   }
-  const query = splitLines(await scratchCopy(db, path, 'delimited', content()), header, DELIMITER);
+  const query = splitLines(await scratchCopy(db, path, 'delimited', content()), header, SEPARATOR);
   const counts = [...rows.cut].map(([field, count]) => `${count.toLocaleString('en')} of ${field}`);
   const note =
     `sacct cut values short: ${counts.join(', ')}. Names keep their "+"; the others are NULL, and a job with no NodeList ` +
@@ -50,7 +48,7 @@ export class FixedRows {
     }
     if (!line.trim() || line === this.heading || RULER.test(line)) return '';
     const last = this.columns.at(-1)?.to;
-    if (line.includes(DELIMITER) || line.slice(last).trim() || this.columns.some(({ to }) => (line[to] ?? ' ') !== ' '))
+    if (line.includes(SEPARATOR) || line.slice(last).trim() || this.columns.some(({ to }) => (line[to] ?? ' ') !== ' '))
       throw this.refusal('does not line up with the dashes under the header');
 
     const cells = this.columns.map(({ field, from, to }) => {
@@ -71,7 +69,7 @@ export class FixedRows {
       const kept = text.replace(/([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})\+$/, '+');
       return isName(field) || field === 'jobid' ? decoded(kept) : '';
     });
-    return `${values.join(DELIMITER)}\n`;
+    return `${values.join(SEPARATOR)}\n`;
   }
 
   /** Mends ids that were cut short, and says whether the row is a step. `16325776_10+` can be a job or a step. */

@@ -61,7 +61,7 @@ async function openExport(db: Runner, input: SacctInput, isSmall: boolean, conte
   const { path, shape, text } = input;
   db.announce(`Reading ${path}`);
   if (shape)
-    return openRecords(db, input, await READERS[shape](db, input), isSmall || shape !== 'fixed width', context);
+    return openRecords(db, input, await READERS[shape](db, input), isSmall || shape === 'json', context);
   if (text && (await isVerbatim(db, input, text)))
     return openRecords(db, input, await readDelimited(db, input, text), isSmall, context);
   return mark(db, await withWholeIds(db, await context.open(input)), false, 'false', context);

@@ -4,7 +4,7 @@ import { exportCommand, isFreeText, shapeOf } from './fields';
 export const [HELD_DELIMITER, HELD_BREAK] = ['\x1F', '\x1E'];
 
 /** The most lines, and the most delimiters inside its values, that one record may have. */
-const MAX_PIECES = 1000;
+export const MAX_PIECES = 1000;
 
 /** Without these, a record cannot be placed. */
 const ESSENTIAL = /^(JobID(Raw)?|Cluster|State|Submit|Start|End|NodeList)$/i;
