@@ -60,8 +60,7 @@ export async function loadSacct(db: Runner, inputs: SacctInput[], context: LoadC
 async function openExport(db: Runner, input: SacctInput, isSmall: boolean, context: LoadContext): Promise<Export> {
   const { path, shape, text } = input;
   db.announce(`Reading ${path}`);
-  if (shape)
-    return openRecords(db, input, await READERS[shape](db, input), isSmall || shape === 'json', context);
+  if (shape) return openRecords(db, input, await READERS[shape](db, input), isSmall || shape === 'json', context);
   if (text && (await isVerbatim(db, input, text)))
     return openRecords(db, input, await readDelimited(db, input, text), isSmall, context);
   return mark(db, await withWholeIds(db, await context.open(input)), false, 'false', context);

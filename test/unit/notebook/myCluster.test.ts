@@ -123,7 +123,8 @@ test("with no power, Slurm's energy is divided among the jobs that shared a node
 1|COMPLETED|1710000000|1710007200|4|n[1-2]|14400000
 2|FAILED|1710003600|1710007200|6|n1|3600000
 3|COMPLETED|1710000000|1710003600|1|n3|0`;
-  const { table } = await analyse({ trace: ['jobs.txt'], price: 2 }, tempFolder({ 'jobs.txt': log }));
+  const files = { 'jobs.txt': log, 'heat.csv': 'node,time,heat\nn1,1710000000,40\nn1,1710007200,50' };
+  const { table } = await analyse({ trace: Object.keys(files), price: 2 }, tempFolder(files));
   expect(table('job_id', 'kwh', 'cost', 'basis')).toEqual([
     [1, 3.25, 6.5, 'job log'],
     [2, 0.75, 1.5, 'job log'],
