@@ -74,6 +74,14 @@ describe('in a trusted workspace', () => {
     await expect.poll(() => field('invalid of watts').inputValue()).toBe('-1, off');
     await expect.poll(watts).toBe('100.0');
 
+    // On the way to the tab's close button.
+    await field('unit of host').click();
+    await press('x');
+    await workbench.page.locator('.tab.active').hover();
+    await expect.poll(() => field('unit of host').getAttribute('value')).toBe('x');
+    await press('Control+z');
+    await expect.poll(() => field('unit of host').inputValue()).toBe('');
+
     await field('type of watts').fill('word');
     await press('Enter');
     await frame.getByText('type: must be a type').waitFor();

@@ -55,6 +55,25 @@ test('a second click during a removal takes no other column', async () => {
   expect(await page.locator('.hp-error').count()).toBe(0);
 });
 
+test('a large diagram opens on its first table, and a refusal moves no field', async () => {
+  const tables = Array.from(
+    { length: 40 },
+    (_, at) => `  - {name: t${at}, key: [id], columns: [{name: id, type: BIGINT}]}`,
+  );
+  const links = tables.map((_, at) => `  - {from: t${at}, columns: [id], to: t0}`);
+  const { page, field, tab, keyboard } = await open(
+    ['name: a', 'tables:', ...tables, 'relationships:', ...links].join('\n'),
+  );
+  const place = await field('type of id').boundingBox();
+  await field('type of id').fill('word');
+  await keyboard.press('Enter');
+  await page.getByText('must be a type').waitFor();
+  expect(await field('type of id').boundingBox()).toEqual(place);
+  await tab('Diagram');
+  const { y, height } = await page.locator('.hp-card.hp-chosen').boundingBox();
+  expect([y > 0, y + height < page.viewportSize().height]).toEqual([true, true]);
+});
+
 test('markup in names is text, odd list items survive, and broken text is shown as such', async () => {
   const name = '<img src=x>"&';
   const text = `name: a\ntables:\n  - name: '${name}'\n    columns: [{name: '${name}', type: VARCHAR, invalid: ["\\r", "a,b", "1"]}]\n`;

@@ -1,7 +1,7 @@
 import { identifier } from '../../engine/sql';
 import type { Mapped } from '../format';
 
-export const JOB_COLUMNS = [
+const JOB_COLUMNS = [
   'run_id',
   'job_id',
   'submit_time',

@@ -11,7 +11,7 @@ import type { Context } from './context';
 import { diagramPane } from './diagram';
 import css from './editor.css';
 import { mappingPane } from './mapping';
-import { action, isUnsent, patch } from './patch';
+import { action, handIn, isUnsent, patch } from './patch';
 import { Preview, subjectsOf } from './preview';
 import { relationshipsPane } from './relationships';
 import { reportView } from './report';
@@ -36,6 +36,7 @@ export class Editor {
   private state: SchemaState | undefined;
   private subject: Subject | undefined;
   private table = 0;
+  private revealed: number | undefined;
   private notes: string[] = [];
   private checked: { report: CheckReport; of: string } | undefined;
   private edits: Promise<unknown> = Promise.resolve();
@@ -47,17 +48,21 @@ export class Editor {
   ) {
     for (const each of [controlsCss, frameCss, css]) adoptStyles(each);
     this.preview = new Preview(ask, (subject) => this.select(subject));
-    const header = element('header', {}, this.tabs.list, this.activity.element, this.tools);
+    const header = element('header', {}, this.tabs.list, this.tools);
+    // Messages come and go below the panes, so that nothing moves under the pointer.
     const root = element(
       'div',
       { class: 'hp-editor hp-schema hp-controls' },
       header,
-      this.notices,
       this.tabs.panes,
+      this.notices,
+      this.activity.element,
       this.preview.root,
     );
     container.append(root);
     container.addEventListener('keydown', (event) => this.onKey(event));
+    // A tab that is closed takes its page with it, so typing is written while the pointer is on its way there.
+    document.documentElement.addEventListener('mouseleave', ({ clientY }) => clientY <= 0 && handIn(this.typing));
     this.tabs.select(this.tab);
   }
 
@@ -72,17 +77,22 @@ export class Editor {
     this.draw();
   }
 
+  /** The field that holds unsent typing. */
+  private get typing(): HTMLInputElement | HTMLTextAreaElement | undefined {
+    const field = document.activeElement;
+    return isUnsent(field) && this.tabs.panes.contains(field) ? field : undefined;
+  }
+
   /** Save must include unsent typing and the edits on their way. During typing, undo belongs to the field. */
   private onKey(event: KeyboardEvent): void {
-    const field = isUnsent(event.target) && this.tabs.panes.contains(event.target) ? event.target : undefined;
+    const field = this.typing;
     const key = (event.ctrlKey || event.metaKey) && !event.altKey ? event.key.toLowerCase() : '';
     if (field && event.key === 'Escape') field.value = field.defaultValue;
     if (field && (key === 'z' || key === 'y')) event.stopPropagation();
     if (key !== 's' || event.shiftKey || !(field ?? this.unwritten)) return;
     event.stopPropagation();
     event.preventDefault();
-    field?.blur();
-    field?.focus();
+    handIn(field);
     void this.run(undefined, () => this.ask('schemaSave', {}));
   }
 
@@ -186,6 +196,11 @@ export class Editor {
     const stands = subjectsOf(schema).find(({ kind, name }) => kind === subject?.kind && name === subject.name);
     this.preview.update(state, stands ?? { kind: 'table', name: schema.tables[this.table]?.name ?? '' });
     patch(this.tabs.pane(this.tab), ...this.pane(state, schema));
+    // The corner of a large diagram may be empty.
+    if (this.tab === 'Diagram' && this.revealed !== this.table) {
+      this.revealed = this.table;
+      this.tabs.panes.querySelector('.hp-card.hp-chosen')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    }
   }
 
   private pane(state: SchemaState, schema: Schema): Element[] {

@@ -9,6 +9,12 @@ export function isUnsent(field: unknown): field is HTMLInputElement | HTMLTextAr
   return isText && field.value !== field.defaultValue;
 }
 
+/** As if the user had left the field, and come back. */
+export function handIn(field: HTMLElement | undefined): void {
+  field?.blur();
+  field?.focus();
+}
+
 /** The fields that have been typed in since they were last handed in. */
 const typedIn = new WeakSet<object>();
 addEventListener('input', ({ target }) => target && typedIn.add(target), true);
