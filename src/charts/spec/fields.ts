@@ -1,4 +1,5 @@
 import { parseExpression, splitAccessPath } from 'vega';
+import { firstOf } from '../../protocol/counted';
 import { columnsIn } from '../columns';
 import { fieldOf } from '../fieldName';
 import { objectsIn, stringsIn, type Json } from '../json';
@@ -24,8 +25,7 @@ export function checkColumn(field: string, columns: Columns | undefined): void {
   if (columns.has(field)) throw new Error(`Vega-Lite reads "${field}" as a path. Write it as '${fieldOf(field)}'.`);
   const likeness = (name: string): number => pairs(name).filter((pair) => pairs(field).includes(pair)).length;
   const names = [...columns.keys()].sort((a, b) => likeness(b) - likeness(a) || a.length - b.length);
-  const more = names.length > 8 ? ` and ${names.length - 8} more` : '';
-  throw new Error(`The chart's data has no field "${field}". It has: ${names.slice(0, 8).join(', ')}${more}.`);
+  throw new Error(`The chart's data has no field "${field}". It has: ${firstOf(names, 8)}.`);
 }
 
 function pairs(name: string): string[] {

@@ -1,5 +1,6 @@
 import { sum } from 'es-toolkit';
 import { basename, join, relative } from 'node:path';
+import { firstOf } from '../../protocol/counted';
 import type { TableColumn } from '../../protocol/table';
 import { SqlError } from '../errors';
 import { countRows, tableColumn } from '../results/table';
@@ -38,8 +39,7 @@ export async function openDataset(db: Runner, path: string, listing: Listing): P
   if (!first) throw new Error(`${basename(path)} holds no Parquet parts. Open a file in it, or one of its folders.`);
   try {
     const dataset = await readFooters(db, path, listing, name);
-    const more = left.length > 5 ? ` and ${left.length - 5} more` : '';
-    if (left.length > 0) dataset.notices.push(`Not read: ${left.slice(0, 5).map(name).join(', ')}${more}.`);
+    if (left.length > 0) dataset.notices.push(`Not read: ${firstOf(left.map(name), 5)}.`);
     return dataset;
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;

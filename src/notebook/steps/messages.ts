@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Exported } from '../../analysis/export/export';
-import { counted } from '../../protocol/counted';
+import { counted, firstOf } from '../../protocol/counted';
 import type { NoteOutput } from '../../protocol/outputs';
 import type { LoadOptions, Trace } from '../../traces/load';
 import { DEMOS } from '../workspace/demo';
@@ -8,14 +8,13 @@ import { DEMOS } from '../workspace/demo';
 const MOST_NAMED = 20;
 
 export function loadNotes(options: LoadOptions, trace: Trace): NoteOutput[] {
-  const left = trace.left.slice(0, MOST_NAMED).map((path) => basename(path));
-  const more = trace.left.length > MOST_NAMED ? ` and ${trace.left.length - MOST_NAMED} more` : '';
+  const left = trace.left.map((path) => basename(path));
   const texts = [
     ...options.paths
       .flatMap(({ path }) => DEMOS.get(path) ?? [])
       .map(({ shape }) => `This trace is synthetic: it has the shape of ${shape}, and none of its data.`),
     ...trace.notes,
-    left.length > 0 && `Not loaded: ${left.join(', ')}${more}.`,
+    left.length > 0 && `Not loaded: ${firstOf(left, MOST_NAMED)}.`,
   ];
   return texts.flatMap((text) => (text ? { kind: 'note', text } : []));
 }

@@ -6,6 +6,7 @@ import { version } from '../../../package.json';
 import { cacheFolder } from '../../engine/cache';
 import { fileStamp } from '../../engine/fileStamp';
 import type { Runner } from '../../engine/runner';
+import { firstOf } from '../../protocol/counted';
 import type { Input } from '../format';
 import { schemaFormat } from '../schema/format';
 import { refuseMisfit, tableFor, withHeader } from '../schema/match';
@@ -59,8 +60,7 @@ export async function convertInputs(
         const files = parts.map((name) => join(folder, name));
         result.push({ path, header, files, parquetOptions: ', hive_partitioning = false', timezone: input.timezone });
       }
-      if (left.length > 0)
-        notes.push(`Not loaded from ${input.path}: ${left.slice(0, 20).join(', ')}${left.length > 20 ? ', …' : ''}.`);
+      if (left.length > 0) notes.push(`Not loaded from ${input.path}: ${firstOf(left, 20)}.`);
     }
   }
   return { inputs: result, notes };

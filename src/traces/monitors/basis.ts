@@ -27,7 +27,7 @@ export function clock(time: string): string {
 
 /** Each job, with the same columns whatever its format. */
 export async function monitorJobs(basis: Basis, db: Runner): Promise<string> {
-  const types = new Map((await db.columns('FROM hpcnb.jobs')).map(({ name, type }) => [name, type]));
+  const types = await db.types('FROM hpcnb.jobs');
   const simulated = (name: string, type = 'VARCHAR'): string =>
     `${hasSimulations(basis) && types.has(name) ? name : 'NULL'}::${type}`;
   const walltimes = ['time_limit_seconds', 'requested_time']

@@ -22,7 +22,7 @@ export async function samplesFromSeries(
   const columns = planColumns(series, notes);
   const { files, nodes } = await withWorkFolder(db, (work) => assemble(db, selects, columns, work, notes));
   await db.define(`CREATE VIEW ${relation} AS FROM ${files.length > 0 ? readFiles(files) : NO_SAMPLES}`);
-  const types = new Map((await db.columns(`FROM ${relation}`)).map(({ name, type }) => [name, type]));
+  const types = await db.types(`FROM ${relation}`);
   const described = [...columns, ...(memoryOperands(columns) ? [{ name: MEMORY_USED.metric, rule: MEMORY_USED }] : [])];
   const counts = described.map(({ name }) => `count(${identifier(name)})`);
   const { filled } = await db.row<{ filled: number[] }>(
