@@ -70,7 +70,7 @@ export async function timed(work) {
 export async function drawChart(page, output) {
   const isDrawn = await page.evaluate(async (json) => {
     window.removeLast?.();
-    window.removeLast = window.view.mountOutput(document.body, JSON.parse(json));
+    window.removeLast = window.view.mountOutput(document.body, JSON.parse(json), window.ask);
     while (document.querySelector('[aria-busy=true]')) await new Promise(requestAnimationFrame);
     return !!document.querySelector('.marks');
   }, JSON.stringify(output));

@@ -1,4 +1,5 @@
 import { tableFromIPC } from 'apache-arrow';
+import { uniq } from 'es-toolkit';
 import { launchBrowser, openView, screenshot } from '../../support/browser.mjs';
 import { drawChart, timed } from '../charts.mjs';
 import { insist } from '../measure.mjs';
@@ -122,29 +123,43 @@ async function timeExplorer({ trace, time, run, ask }, page) {
 
 async function timeCharts({ trace, time, run, ask }, page) {
   await run('sql cell', 'CREATE VIEW racked AS SELECT *, node[:2] AS rack FROM samples');
-  const drawn = async (label, make, isRight) => {
-    const draw = async () => {
-      const output = await make();
-      await drawChart(page, output);
-      return output;
-    };
-    // A small table goes to the view as it is.
-    const output = await time(label, draw, (output) => trace.samples === SIZES.small || isRight(rowsOf(output), trace));
-    await screenshot(page.locator('.hpcnb-chart'), `${label.replace(/\W+/g, '-')}-${trace.samples}`);
+  const picture = (label) => screenshot(page.locator('.hpcnb-chart'), `${label.replace(/\W+/g, '-')}-${trace.samples}`);
+  const draw = async (spec) => {
+    const [output] = await run('json chart', JSON.stringify({ data: { table: 'racked' }, ...spec }));
+    await drawChart(page, output);
     return output;
   };
   for (const [label, [spec, isRight]] of Object.entries(KINDS)) {
-    const text = JSON.stringify({ data: { table: 'racked' }, ...spec });
-    const { id } = await drawn(label, async () => (await run('json chart', text))[0], isRight);
-    if (label !== 'lines by rack') continue;
-    const range = [trace.time[0], trace.time[0] + 3_600_000];
-    const zoom = () => ask('chartZoom', { id, range });
-    await drawn(
-      'zoom to an hour',
-      zoom,
-      (rows) => new Set(rows.map((row) => row.timestamp).filter((at) => at <= range[1])).size === 61,
+    // A small table goes to the view as it is.
+    await time(
+      label,
+      () => draw(spec),
+      (output) => trace.samples === SIZES.small || isRight(rowsOf(output), trace),
     );
+    await picture(label);
   }
+
+  let zoomed;
+  const host = `host${trace.samples}`;
+  await page.exposeFunction(host, async (name, request) => {
+    zoomed = { ...request, output: await ask(name, request) };
+    return zoomed.output;
+  });
+  await page.evaluate((host) => (window.ask = (name, request) => window[host](name, request)), host);
+  await draw(KINDS['lines by rack'][0]);
+  const zoom = () =>
+    page.evaluate(async () => {
+      for (let clicks = 0; clicks < 3; clicks++) {
+        document.querySelector('[title^="Zoom in"]').click();
+        while (document.querySelector('[aria-busy=true]')) await new Promise(requestAnimationFrame);
+      }
+    });
+  await time('zooming in three times, down to each minute', zoom, () => {
+    const [from, to] = zoomed.range;
+    const instants = uniq(rowsOf(zoomed.output).map((row) => row.timestamp)).filter((at) => from <= at && at <= to);
+    return instants.length >= Math.floor((to - from) / 60_000);
+  });
+  await picture('zoomed');
 }
 
 function rowsOf({ data }) {
