@@ -1,3 +1,4 @@
+import { range } from 'es-toolkit';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Random, type Odds } from '../surfLisa/demo/random';
@@ -14,6 +15,8 @@ const TICK = 10;
 /** Instances fail more often in this failure domain. */
 const AILING = 3;
 
+const upTo = (last: number): number[] => range(1, last + 1);
+
 type Row = (string | number | null)[];
 
 /** Each task's number, then those of its parents. */
@@ -23,12 +26,8 @@ const GRAPHS: Odds<number[][]> = [
   [[[1], [2, 1]], 25],
   [[[1], [2], [3, 1, 2], [4, 3]], 12],
   [[[1], [2], [3, 1], [4, 1, 2], [5, 3], [6, 4, 5], [7, 4], [8, 6, 7]], 7.7],
-  [[...count(22).map((task) => [task]), [23, ...count(22)]], 0.3],
+  [[...upTo(22).map((task) => [task]), [23, ...upTo(22)]], 0.3],
 ];
-
-function count(length: number): number[] {
-  return Array.from({ length }, (_, index) => index + 1);
-}
 
 const domainOf = (machine: number): number => Math.ceil(machine / 4);
 const rounded = (value: number): number => Number(value.toFixed(2));
@@ -46,7 +45,7 @@ class Cluster {
   };
   private readonly random = new Random(2018);
   /** The cores in use, by machine and tick. */
-  private readonly busy = count(MACHINES + 1).map(() => new Float64Array(END / TICK));
+  private readonly busy = upTo(MACHINES + 1).map(() => new Float64Array(END / TICK));
   private instances = 0;
 
   addContainer(id: number): void {
@@ -161,9 +160,9 @@ class Cluster {
 /** Writes the six tables as CSV without headers. They are the same every time. */
 export async function writeDemoTrace(folder: string): Promise<void> {
   const cluster = new Cluster();
-  for (const id of count(MACHINES * 9)) cluster.addContainer(id);
-  for (const id of count(JOBS)) cluster.addJob(id);
-  for (const machine of count(MACHINES)) cluster.addMachine(machine);
+  for (const id of upTo(MACHINES * 9)) cluster.addContainer(id);
+  for (const id of upTo(JOBS)) cluster.addJob(id);
+  for (const machine of upTo(MACHINES)) cluster.addMachine(machine);
   await mkdir(folder, { recursive: true });
   for (const [table, rows] of Object.entries(cluster.tables))
     await writeFile(join(folder, `${table}.csv`), rows.map((row) => `${row.join(',')}\n`).join(''));

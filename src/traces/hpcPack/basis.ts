@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { coreIds } from './cores';
 
 /** What the five tables are computed from. The scheduler's own tables know more than the common model. */
-export interface Basis {
+interface Basis {
   /** SQL for the `JobId` of a row of `jobs` or `allocations`. */
   jobId: string;
   /** A query for the rows of `jobs` that JobInfo lists, with `requeues`. */

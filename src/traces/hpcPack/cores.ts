@@ -3,7 +3,7 @@ import { defineTextFunction } from '../../engine/functions';
 import type { Runner } from '../../engine/runner';
 
 /** Gives each of a node's allocations, in order of start, the lowest cores that are free. */
-export function numberCores(allocations: [start: number, end: number, cores: number][]): number[][] {
+function numberCores(allocations: [start: number, end: number, cores: number][]): number[][] {
   const freeFrom: number[] = [];
   return allocations.map(([start, end, count]) => {
     const cores: number[] = [];

@@ -19,11 +19,9 @@ export async function writeDataset(db: Runner, trace: Trace, folder: string): Pr
   for (const { name, key = ['StartTimeMs', 'NodeId', 'CoreId', 'JobId'], columns } of dataset.tables) {
     db.announce(`Writing ${name}.csv`);
     const cells = columns.map(inertColumn);
-    const { Count: rows } = await db.row<{
-      Count: number;
-    }>(`COPY (SELECT ${cells.join(', ')} FROM ${name} ORDER BY ${key.map(identifier).join(', ')})
-      TO ${literal(join(folder, `${name}.csv`))} (FORMAT csv, HEADER, TIMESTAMPFORMAT '%Y-%m-%d %H:%M:%S.0')`);
-    if (rows === 0) empty.push(`${name}.csv`);
+    const copy = `COPY (SELECT ${cells.join(', ')} FROM ${name} ORDER BY ${key.map(identifier).join(', ')})
+      TO ${literal(join(folder, `${name}.csv`))} (FORMAT csv, HEADER, TIMESTAMPFORMAT '%Y-%m-%d %H:%M:%S.0')`;
+    if ((await db.row<{ Count: number }>(copy)).Count === 0) empty.push(`${name}.csv`);
   }
   const declared = toPowerBi({ ...dataset, name: 'HpcVisualizationDataset' }).dataset;
   await writeFile(join(folder, 'HpcDataset.json'), datasetText(declared));

@@ -1,4 +1,6 @@
+import { mapValues } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
+import { counted } from '../../protocol/counted';
 import type { Mapping, Source, Time, TraceFormat } from '../format';
 import { schemaFormat } from '../schema/format';
 import { refuseNearMiss } from '../schema/match';
@@ -27,7 +29,7 @@ async function repeatedJobs(db: Runner, { views }: Mapping): Promise<string[]> {
     `SELECT count(*) - count(DISTINCT JobId) AS repeats FROM (${views.JobInfo})`,
   );
   return repeats > 0
-    ? [`${repeats.toLocaleString('en')} rows of JobInfo repeat a job; the table jobs has its last finish.`]
+    ? [`JobInfo repeats a job in ${counted(repeats, 'row')}; the table jobs has its last finish.`]
     : [];
 }
 
@@ -40,9 +42,9 @@ export async function isFromCollector(db: Runner, allocations: string | undefine
 }
 
 function onLocalClock(source: Source): Source {
-  const times = Object.entries<Time>(source.times ?? {}).map(([name, { sql }]) => [
-    name,
-    { sql: `(${sql} + ${COLLECTOR_OFFSET})`, local: true },
-  ]);
-  return { ...source, times: Object.fromEntries(times) as never };
+  const times = mapValues((source.times ?? {}) as Record<string, Time>, ({ sql }) => ({
+    sql: `(${sql} + ${COLLECTOR_OFFSET})`,
+    local: true,
+  }));
+  return { ...source, times: times as never };
 }

@@ -1,4 +1,5 @@
 import type { Runner } from '../../engine/runner';
+import { unionOf } from '../../engine/sql';
 import type { Mapping, TraceFormat } from '../format';
 import { inModelClock, zoneNeeded } from '../model/clocks';
 import { schemaFormat } from '../schema/format';
@@ -40,5 +41,5 @@ async function defineInstants(db: Runner, mapping: Mapping, name: string, times:
       );
       return `SELECT * REPLACE (${instants.join(', ')}) FROM ${table.relation}`;
     });
-  if (parts.length > 0) await db.run(`CREATE VIEW hpcnb.pack_${name} AS ${parts.join(' UNION ALL BY NAME ')}`);
+  if (parts.length > 0) await db.run(`CREATE VIEW hpcnb.pack_${name} AS ${unionOf(parts)}`);
 }

@@ -1,5 +1,5 @@
 import type { Runner } from '../../engine/runner';
-import { identifier } from '../../engine/sql';
+import { noRows } from '../../engine/sql';
 import { LONGEST_ELAPSED } from '../../protocol/elapsed';
 import schema from '../batsim/batsim.trace.yaml';
 import { REAL_CLUSTER } from '../batsim/runs';
@@ -12,8 +12,7 @@ export const CLUSTER = `'${REAL_CLUSTER}'`;
 /** One of Batsim's own tables, which is empty if no file held it. */
 export function own({ trace }: Basis, name: string): string {
   if (trace.inputs.some(({ input, format }) => format.schemaOf?.(input.header)?.name === name)) return name;
-  const columns = schema.tables.find((table) => table.name === name)?.columns ?? [];
-  return `(SELECT ${columns.map(({ name, type }) => `NULL::${type} AS ${identifier(name)}`).join(', ')} LIMIT 0)`;
+  return `(${noRows(schema.tables.find((table) => table.name === name)?.columns ?? [])})`;
 }
 
 function hasSimulations({ trace }: Basis): boolean {
@@ -71,7 +70,7 @@ FROM of_jobs FULL JOIN hpcnb.reported_summary reported USING (simulation) FULL J
 }
 
 /** A number for each node. A real cluster's count from 0, in the natural order of their names. */
-export async function hostNumbers(basis: Basis, db: Runner): Promise<string> {
+export async function numberedHosts(basis: Basis, db: Runner): Promise<string> {
   const listed =
     hasSimulations(basis) && (await db.columns('FROM hpcnb.hardware')).some(({ name }) => name === 'simulation');
   const padded = String.raw`list_transform(regexp_extract_all(node, '\d+|\D+'), lambda part: if(part ~ '\d+', lpad(part, 20, '0'), part))`;
@@ -80,4 +79,8 @@ export async function hostNumbers(basis: Basis, db: Runner): Promise<string> {
 FROM simulated
 UNION ALL
 SELECT node, ${CLUSTER}, (row_number() OVER (ORDER BY ${padded}, node) - 1)::INTEGER FROM hpcnb.nodes ANTI JOIN simulated USING (node)`;
+}
+
+export function hostNumbers(): string {
+  return 'FROM hpcnb.numbered_hosts';
 }

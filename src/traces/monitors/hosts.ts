@@ -8,6 +8,8 @@ const POWER_STATES = ['sleeping', 'switching_on', 'switching_off'];
 
 const each = (write: (state: string) => string, separator = ', '): string => POWER_STATES.map(write).join(separator);
 
+const SIZES = 'sizes AS (SELECT simulation, count(*) AS hosts FROM hpcnb.numbered_hosts GROUP BY simulation)';
+
 /** When each node gets its first job (+1) or loses its last (-1). Jobs may share a node. */
 export function busyChanges(): string {
   return `WITH steps AS (
@@ -38,7 +40,7 @@ FROM states`;
 /** The run's own file where it has one. Otherwise, and before that file's first row, from jobs and power states. */
 export function hostStates(basis: Basis): string {
   const asleep = each((state) => `coalesce(nb_${state}, 0)`, ' + ');
-  return `WITH sizes AS (SELECT simulation, count(*) AS hosts FROM hpcnb.numbered_hosts GROUP BY simulation),
+  return `WITH ${SIZES},
 filed AS (
   SELECT simulation, time, ${each((state) => `nb_${state}`)}, nb_idle, nb_computing,
     coalesce(nb_unavailable, hosts - ${each((state) => `nb_${state}`, ' - ')} - nb_idle - nb_computing) AS nb_unavailable
@@ -78,7 +80,7 @@ export function hostTimes(): string {
 of_jobs AS (
   SELECT simulation, sum(change * (makespan - time)) AS busy
   FROM hpcnb.busy_changes JOIN hpcnb.monitor_runs USING (simulation) WHERE time <= makespan GROUP BY simulation),
-sizes AS (SELECT simulation, count(*) AS hosts FROM hpcnb.numbered_hosts GROUP BY simulation),
+${SIZES},
 switches AS (SELECT simulation, count(*) FILTER (starts_switch) AS switches FROM hpcnb.host_power_states GROUP BY simulation)
 SELECT simulation, hosts,
   -- batsim-py has no row for a job that still ran at the end, and its series have every digit.

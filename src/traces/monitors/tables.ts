@@ -36,13 +36,13 @@ export const JOB_FIGURES = [
   'walltime_stretch',
 ];
 
-type Chooser = (queries: typeof Queries) => (basis: Basis, db: Runner) => Promise<string> | string;
+type QueryName = keyof typeof Queries;
 
 /** batsim-py's seven monitors, and the figures on which traces compare. The first column of each is `simulation`. */
 export function schedulingTables(basis: Basis): OnDemandTable[] {
-  const query = (pick: Chooser) => async (db: Runner) => pick(await import('./queries'))(basis, db);
-  const work = (name: string, pick: Chooser): OnDemandTable => workTable(name, query(pick));
-  const view = (name: string, meaning: string, columns: string, pick: Chooser): OnDemandTable =>
+  const query = (pick: QueryName) => async (db: Runner) => (await import('./queries'))[pick](basis, db);
+  const work = (name: string, pick: QueryName): OnDemandTable => workTable(name, query(pick));
+  const view = (name: string, meaning: string, columns: string, pick: QueryName): OnDemandTable =>
     derivedView(name, { meaning, columns: ['simulation', ...columns.split(/\s+/)] }, query(pick));
   return [
     view(
@@ -50,70 +50,65 @@ export function schedulingTables(basis: Basis): OnDemandTable[] {
       'A job that finished or was rejected.',
       `job_id workload_name profile submission_time requested_number_of_resources requested_time success final_state
       starting_time execution_time finish_time waiting_time turnaround_time stretch allocated_resources consumed_energy`,
-      (all) => all.jobMonitor,
+      'jobMonitor',
     ),
-    view('scheduler_monitor', "A simulation's jobs, summed up.", SCHEDULER, (all) => all.schedulerMonitor),
-    view('host_monitor', "A simulation's hosts, summed up.", HOST, (all) => all.hostMonitor),
+    view('scheduler_monitor', "A simulation's jobs, summed up.", SCHEDULER, 'schedulerMonitor'),
+    view('host_monitor', "A simulation's hosts, summed up.", HOST, 'hostMonitor'),
     view(
       'simulation_monitor',
       "A simulation's jobs and hosts, summed up.",
       `${SCHEDULER} ${HOST} simulation_time`,
-      (all) => all.simulationMonitor,
+      'simulationMonitor',
     ),
     view(
       'host_state_switch_monitor',
       'How many hosts are in each state, until the next row.',
       'time nb_sleeping nb_switching_on nb_switching_off nb_idle nb_computing nb_unavailable',
-      (all) => all.hostStateSwitchMonitor,
+      'hostStateSwitchMonitor',
     ),
     view(
       'power_state_switch_monitor',
       'Some hosts change their power state.',
       'time machine_id new_pstate',
-      (all) => all.powerStateSwitchMonitor,
+      'powerStateSwitchMonitor',
     ),
     view(
       'consumed_energy_monitor',
       "The platform's energy up to an event.",
       'time energy event_type wattmin epower',
-      (all) => all.consumedEnergyMonitor,
+      'consumedEnergyMonitor',
     ),
 
     view(
       'job_metrics',
       "A job's waiting, slowdowns and stretches.",
       `run_id job_id execution_time ${JOB_FIGURES.join(' ')}`,
-      (all) => all.jobMetrics,
+      'jobMetrics',
     ),
     view(
       'schedule_metrics',
       'The figures on which simulations and a real cluster compare.',
       `finished_jobs hosts makespan active_makespan utilisation ${JOB_FIGURES.map((name) => `mean_${name} max_${name}`).join(' ')}`,
-      (all) => all.scheduleMetrics,
+      'scheduleMetrics',
     ),
     view(
       'queue_length',
       'The jobs that wait, and the hosts that they ask for, until the next row.',
       'time jobs hosts',
-      (all) => all.queueLength,
+      'queueLength',
     ),
-    view(
-      'host_numbers',
-      'The number by which the monitors know a node.',
-      'node host',
-      () => () => 'FROM hpcnb.numbered_hosts',
-    ),
+    view('host_numbers', 'The number by which the monitors know a node.', 'node host', 'hostNumbers'),
 
-    work('monitor_jobs', (all) => all.monitorJobs),
-    work('reported_summary', (all) => all.reportedSummary),
-    work('monitor_runs', (all) => all.monitorRuns),
-    work('numbered_hosts', (all) => all.hostNumbers),
-    work('busy_changes', (all) => all.busyChanges),
-    work('host_power_states', (all) => all.hostPowerStates),
-    work('host_states', (all) => all.hostStates),
-    work('host_times', (all) => all.hostTimes),
-    work('held_power', (all) => all.heldPower),
-    work('power_steps', (all) => all.powerSteps),
-    work('energy_totals', (all) => all.energyTotals),
+    work('monitor_jobs', 'monitorJobs'),
+    work('reported_summary', 'reportedSummary'),
+    work('monitor_runs', 'monitorRuns'),
+    work('numbered_hosts', 'numberedHosts'),
+    work('busy_changes', 'busyChanges'),
+    work('host_power_states', 'hostPowerStates'),
+    work('host_states', 'hostStates'),
+    work('host_times', 'hostTimes'),
+    work('held_power', 'heldPower'),
+    work('power_steps', 'powerSteps'),
+    work('energy_totals', 'energyTotals'),
   ];
 }

@@ -1,9 +1,10 @@
+import { partition } from 'es-toolkit';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { constants, gunzipSync } from 'node:zlib';
 import type { Runner } from '../../engine/runner';
 import { fileList } from '../../engine/sql';
 import type { Claim, Entry, Input } from '../format';
+import { headLines } from '../input/lines';
 import { codecOf, isRolling, rollingParts } from './log/files';
 
 export interface SparkInput extends Input {
@@ -48,9 +49,9 @@ async function holdsEvents(db: Runner, path: string, head: Buffer): Promise<bool
   const isEvent = (text: string): boolean => /^\s*\{/.test(text) && EVENT.test(text);
   const codec = codecOf(head);
   if (codec === 'plain') return isEvent(head.toString());
-  if (codec !== 'gzip' && codec !== 'zstd') return true;
+  if (codec === 'gzip') return isEvent(headLines(head).join('\n'));
+  if (codec !== 'zstd') return true;
   try {
-    if (codec === 'gzip') return isEvent(gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH }).toString());
     const first = `FROM read_ndjson_objects(${fileList([path])}, compression = 'zstd', ignore_errors = true) LIMIT 1`;
     const [row] = await db.fork((aside) => aside.rows<{ json: string | null }>(first));
     return isEvent(row?.json ?? '');
@@ -75,22 +76,21 @@ async function claimProfiles(path: string, all: string[]): Promise<Claim | undef
   if (names.includes(APPLICATIONS)) return { inputs: [profile(path, names)] };
   if (!names.includes('profiling_status.csv') && !PROFILE_ROOTS.includes(basename(path))) return undefined;
 
-  const folders = new Map<string, string[]>();
-  for (const name of names) {
-    const entries = await readdir(join(path, name)).catch((): string[] => []);
-    if (name === 'driver' || entries.includes(APPLICATIONS)) folders.set(name, entries);
-  }
   const inputs: SparkInput[] = [];
-  // These repeat the applications of the folders before them, so only their tables of matching ids are new.
-  const last = OF_ALL_APPLICATIONS.filter((name) => folders.has(name));
-  for (const name of [...[...folders.keys()].filter((name) => !last.includes(name)), ...last]) {
+  const taken = new Set<string>();
+  const [ofAll, ofOne] = partition(names, (name) => OF_ALL_APPLICATIONS.includes(name));
+  for (const name of [...ofOne, ...ofAll]) {
+    const entries = await readdir(join(path, name)).catch((): string[] => []);
+    const matches = entries.filter((entry) => entry.startsWith('matching_'));
+    if (name !== 'driver' && !entries.includes(APPLICATIONS) && matches.length === 0) continue;
+    // These repeat the applications of the folders before them, so only their tables of matching ids are new.
     const repeats =
-      last.includes(name) && inputs.some(({ files }) => files.some((file) => file.endsWith(APPLICATIONS)));
-    const entries = (folders.get(name) ?? []).filter((entry) => !repeats || entry.startsWith('matching_'));
-    inputs.push(profile(join(path, name), entries));
+      ofAll.includes(name) && inputs.some(({ files }) => files.some((file) => file.endsWith(APPLICATIONS)));
+    inputs.push(profile(join(path, name), repeats ? matches : entries));
+    taken.add(name);
   }
   const status: string[] = names.filter((name) => name === 'profiling_status.csv');
-  const left = names.filter((name) => !folders.has(name) && !status.includes(name));
+  const left = names.filter((name) => !taken.has(name) && !status.includes(name));
   return {
     inputs: [...inputs, profile(path, status)].filter(({ files }) => files.length > 0),
     left: left.map((name) => join(path, name)),

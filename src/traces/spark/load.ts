@@ -1,7 +1,9 @@
+import { sumBy } from 'es-toolkit';
 import { basename, dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Runner } from '../../engine/runner';
-import { literal } from '../../engine/sql';
+import { literal, unionOf } from '../../engine/sql';
+import { counted } from '../../protocol/counted';
 import type { Input, LoadContext, Mapping, Table } from '../format';
 import { BYSTANDER, type SparkInput } from './claim';
 import { UNSUPPORTED, unsupportedOperators } from './driverLog';
@@ -33,13 +35,11 @@ export async function loadSpark(db: Runner, inputs: Input[], context: LoadContex
     await fromProfiles(db, of('profile'), logs.applications),
     await fromDriverLogs(db, of('driver log')),
   ];
-  const applications = shares.reduce((total, share) => total + share.applications, 0);
+  const applications = sumBy(shares, (share) => share.applications);
 
   const views: Record<string, string> = {};
   for (const table of needs.tables) {
-    const rows = shares
-      .flatMap(({ queries }) => (queries[table] ? `(${queries[table]})` : []))
-      .join(' UNION ALL BY NAME ');
+    const rows = unionOf(shares.flatMap(({ queries }) => (queries[table] ? `(${queries[table]})` : [])));
     if (rows) views[table] = ordered(table, table in PROPERTY_TABLES ? columnPerApplication(rows, applications) : rows);
     else if (COLUMNS.has(table)) views[table] = shaped(table);
   }
@@ -82,7 +82,7 @@ async function fromEventLogs(
   );
   const notes = troubles.slice(0, MOST_NOTES);
   if (troubles.length > MOST_NOTES)
-    notes.push(`profiling_status lists ${troubles.length - MOST_NOTES} more such logs.`);
+    notes.push(`profiling_status lists ${counted(troubles.length - MOST_NOTES, 'more such log')}.`);
   const queries = { profiling_status: status([...outcomes, ...strays(inputs, left)]) };
 
   const read = outcomes.flatMap(({ input, appIndex, appId = '' }) =>
@@ -129,25 +129,17 @@ function status(outcomes: Outcome[]): string {
 async function fromProfiles(db: Runner, inputs: Input[], after: number): Promise<Share> {
   if (!inputs[0]) return NOTHING;
   db.announce("Reading the profiler's tables");
-  const {
-    tables: queries,
-    applications,
-    left,
-  } = await readProfiles(
-    db,
-    inputs.flatMap(({ files }) => files),
-    after,
-  );
+  const files = inputs.flatMap((input) => input.files);
+  const { queries, applications, left } = await readProfiles(db, files, after);
   const query = (table: string): string => queries[table] ?? shaped(table);
   const jobsOf = ({ path }: Input): string => `FROM (${query('job_information')})
     WHERE appIndex IN (SELECT hpcnb_app FROM hpcnb.profile_apps WHERE hpcnb_folder = ${literal(path)})`;
-  const unread = [...new Set(left.map((file) => basename(file)))];
   return {
     queries,
     applications,
     sources: [profileJobs(tableOf(inputs[0], query('job_information')), query)],
     tables: inputs.map((input) => ({ holds: 'jobs', table: tableOf(input, jobsOf(input)) })),
-    notes: unread.length > 0 ? [`Not loaded, since release 24.08 has no such table: ${unread.join(', ')}.`] : [],
+    notes: left.length > 0 ? [`Not loaded, since release 24.08 has no such table: ${left.join(', ')}.`] : [],
   };
 }
 

@@ -343,7 +343,7 @@ test('queries match across runs when one is on a GPU and their ids differ', asyn
   const query = (executionId, sparkPlanInfo) => event('SQLExecutionStart', { executionId, time: T, sparkPlanInfo });
   const cpuSide = node('Sort', node('Exchange', node('WholeStageCodegen (1)', node('Scan parquet a'))));
   const gpuSide = node('GpuShuffleCoalesce', node('GpuColumnarExchange', node('GpuScan parquet a')));
-  const { rows } = await load({
+  const { rows, step } = await load({
     cpu: logText([
       ...opening('cpu'),
       query(0, node('LocalTableScan')),
@@ -362,6 +362,9 @@ test('queries match across runs when one is on a GPU and their ids differ', asyn
     { appIndex: 1, sqlID: 1 },
     { appIndex: 2, sqlID: 0 },
   ]);
+  await step({ export: { format: 'spark-profile', to: 'out' } });
+  await step('load: out');
+  expect(await rows('FROM matching_sql_ids_across_applications')).toContainEqual({ cpu: 1, gpu: 0 });
 });
 
 test('the rules that no sample log meets give their advice', async () => {

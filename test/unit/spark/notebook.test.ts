@@ -32,9 +32,9 @@ test('the notebook finds the troubles that were put in the first run', async () 
     { appIndex: 1, stageId: 1 },
     { appIndex: 1, stageId: 4 },
   ]);
-  expect(await rows('SELECT max(lane) AS lanes, (SELECT count(*) FROM paired) AS paired FROM timeline')).toEqual([
-    { lanes: 4, paired: 12 },
-  ]);
+  expect(
+    await rows('SELECT count(DISTINCT lane) AS lanes, (SELECT count(*) FROM paired) AS paired FROM timeline'),
+  ).toEqual([{ lanes: 4, paired: 12 }]);
   expect(await rows("SELECT appIndex FROM recommendation_comments WHERE comment LIKE '%skewed%'")).toEqual([
     { appIndex: 1 },
   ]);

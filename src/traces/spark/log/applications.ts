@@ -8,6 +8,7 @@ import type { Input } from '../../format';
 import { detail, lastOf } from '../sql';
 import { gapsIn } from './files';
 import type { Depth } from './needs';
+import { DOUBTFUL_EVENT, withDoubtfulTasks } from './numbers';
 import { badNumber, firstBrokenLine, parsePart, type Part } from './parse';
 
 /** What became of one log. */
@@ -31,8 +32,8 @@ interface Summary {
   events: number;
   lastPosition: number;
   firstBroken: number | null;
-  /** The numbers of the parts that have a doubtful event. */
-  doubtful: number[] | null;
+  /** Whether a number outside its tasks may be wrong. */
+  doubtful: boolean;
 }
 
 /** A compressed file is read by one thread, so several are read at once. Each takes some 100 MB. */
@@ -48,18 +49,22 @@ export async function readLogs(db: Runner, inputs: Input[], depth: Depth): Promi
   const outcomes = inputs.map((input): Outcome => ({ input, status: 'SUCCESS' }));
   const parts = await parseAll(db, outcomes, depth);
   if (parts.length === 0) return outcomes;
+  const files = parts.map(({ parquet }) => parquet);
   const parsed = `SELECT *, file_index::BIGINT * ${PART_SIZE} + file_row_number AS position
-    FROM ${readFiles(parts.map(({ parquet }) => parquet))}`;
+    FROM ${readFiles(files)}`;
   await db.run(`CREATE TABLE hpcnb.spark_log_events AS
     SELECT log, position, kind, detail FROM (${parsed}) WHERE kind <> 'TaskEnd'`);
   const summaries = new Map((await db.rows<Summary>(summary(parsed))).map((row) => [row.log, row]));
+  const doubted = new Set(
+    (await db.rows<{ file: string }>(withDoubtfulTasks(files))).map(({ file }) => basename(file)),
+  );
 
   const readable: (Summary & { outcome: Outcome })[] = [];
   for (const [log, outcome] of outcomes.entries()) {
     if (outcome.status === 'FAILURE') continue;
     const found = summaries.get(log);
     outcome.appId = found?.appId || undefined;
-    outcome.problem = await faultOf(db, found, parts);
+    outcome.problem = await faultOf(db, found, parts, doubted);
     if (!found || outcome.problem) outcome.status = 'FAILURE';
     else {
       outcome.problem = await incompleteness(outcome.input, found);
@@ -103,10 +108,8 @@ async function parseAll(db: Runner, outcomes: Outcome[], depth: Depth): Promise<
 function summary(parsed: string): string {
   const properties = detail('STRUCT(name VARCHAR, value VARCHAR)[]', 'Spark Properties');
   const attempt = `[p.value FOR p IN ${properties} IF p.name = 'spark.app.attempt.id'][1]`;
-  return `FROM (
-    SELECT log, count(*) AS events, max(position) AS lastPosition,
-      list_sort(list(DISTINCT position // ${PART_SIZE}) FILTER (doubtful)) AS doubtful
-    FROM (${parsed}) GROUP BY log)
+  return `SELECT *, log IN (SELECT log FROM hpcnb.spark_log_events WHERE ${DOUBTFUL_EVENT}) AS doubtful
+  FROM (SELECT log, count(*) AS events, max(position) AS lastPosition FROM (${parsed}) GROUP BY log)
   JOIN (
     SELECT log, ${lastOf('ApplicationStart', 'VARCHAR', 'App ID')} AS appId,
       ${lastOf('ApplicationStart', 'BIGINT', 'Timestamp')} AS startTime,
@@ -117,8 +120,13 @@ function summary(parsed: string): string {
     GROUP BY log) USING (log)`;
 }
 
-/** Why a log that was parsed cannot be used. */
-async function faultOf(db: Runner, found: Summary | undefined, parts: Part[]): Promise<string | undefined> {
+/** Why a log that was parsed cannot be used. `doubted` names the Parquet files with doubtful tasks. */
+async function faultOf(
+  db: Runner,
+  found: Summary | undefined,
+  parts: Part[],
+  doubted: Set<string>,
+): Promise<string | undefined> {
   const remedy = 'Copy the log again, or remove that line.';
   // A broken last line is where the log was cut off.
   if (found?.firstBroken != null && found.firstBroken < found.lastPosition)
@@ -127,8 +135,8 @@ async function faultOf(db: Runner, found: Summary | undefined, parts: Part[]): P
     return 'It has no SparkListenerApplicationStart event. If it is a part of a rolling log, give the whole folder.';
   if (found.starts > 1)
     return `It holds ${found.starts} applications' logs, one after another. Give each its own file.`;
-  for (const part of found.doubtful ?? []) {
-    const fault = await badNumber(db, parts[part]!);
+  for (const part of parts.filter(({ log }) => log === found.log)) {
+    const fault = (found.doubtful || doubted.has(basename(part.parquet))) && (await badNumber(db, part));
     if (fault) return `${fault}. ${remedy}`;
   }
   return undefined;

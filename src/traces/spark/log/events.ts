@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit';
 import { identifier, literal, selectList, textList } from '../../../engine/sql';
 import { maskedJson, maskedProperty } from '../secrets';
 import {
@@ -12,7 +13,6 @@ import {
   TASK_METRICS,
 } from './keys';
 import type { Depth } from './needs';
-import { isDoubtful } from './numbers';
 
 const SUCCESS = `'{"Reason":"Success"}'`;
 const DATABRICKS_START = 'DBCEventLoggingListenerMetadata';
@@ -32,7 +32,7 @@ function keptValue(key: string): string {
 function metricsType(): string {
   const places = Object.values(TASK_METRICS);
   const numbers = (keys: string[]): string[] => keys.map((key) => `${identifier(key)} BIGINT`);
-  const groups = [...new Set(places.flatMap(([group, key]) => (key ? [group] : [])))].map((group) => {
+  const groups = uniq(places.flatMap(([group, key]) => (key ? [group] : []))).map((group) => {
     const keys = places.flatMap(([each, key]) => (each === group && key ? [key] : []));
     return `${identifier(group)} STRUCT(${numbers(keys).join(', ')})`;
   });
@@ -42,7 +42,7 @@ function metricsType(): string {
 /**
  * The one pass over a log: a row for each event that some table uses, in the log's order, with secrets masked.
  * Tasks, which are nearly all of a log, get typed columns; other events keep a little JSON in `detail`.
- * A line that is no event gives a row of the kind `Broken`, and one whose numbers may be wrong is `doubtful`.
+ * A line that is no event gives a row of the kind `Broken`.
  */
 export function eventsQuery(options: string, depth: Depth): string {
   const [whole, withAccumulators] = [depth !== 'sums', depth === 'accumulators'];
@@ -68,7 +68,8 @@ export function eventsQuery(options: string, depth: Depth): string {
   const reason = whole ? '"Task End Reason"' : `${SUCCESS}::JSON`;
   const select = [
     'kind',
-    `${isDoubtful()} AS doubtful`,
+    `nullif(kind = 'TaskEnd', false) AS isTask`,
+    'nullif("Task Metrics" IS NOT NULL, false) AS isMeasured',
     '"Stage ID" AS stageId',
     'coalesce("Stage Attempt ID", 0) AS stageAttemptId',
     ...taskInfo.map(([name, [key]]) => `"Task Info".${identifier(key)} AS ${name}`),

@@ -1,12 +1,13 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { Duplex, PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip } from 'node:zlib';
 import type { Runner } from '../../../engine/runner';
 import { fileList, literal } from '../../../engine/sql';
 import { eventsQuery } from './events';
-import { codecOf } from './files';
+import { codecOf, type Codec } from './files';
 import type { Depth } from './needs';
 import { firstBadNumber } from './numbers';
 
@@ -89,18 +90,16 @@ async function makeReadable(file: string, unpacked: string, signal: AbortSignal)
   if (codec === 'zstd') return { file, compression: 'zstd' };
   if (codec === 'plain' && start === 0) return { file, compression: 'uncompressed' };
 
+  const unpack = await unpacker(codec);
   const source = createReadStream(file, { start });
   const target = createWriteStream(unpacked, { highWaterMark: 2 ** 20 });
-  if (codec === 'plain') await pipeline(source, target, { signal });
-  else if (codec === 'gzip')
-    await pipeline(source, createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 2 ** 20 }), target, {
-      signal,
-    });
-  else {
-    const unpack = async function* (blocks: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
-      yield* (await import('./blocks')).unpackBlocks(codec, blocks);
-    };
-    await pipeline(source, unpack, target, { signal });
-  }
+  await pipeline(source, unpack, target, { signal });
   return { file: unpacked, compression: 'uncompressed' };
+}
+
+async function unpacker(codec: Exclude<Codec, 'zstd'>): Promise<Duplex> {
+  if (codec === 'plain') return new PassThrough();
+  if (codec === 'gzip') return createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 2 ** 20 });
+  const { unpackBlocks } = await import('./blocks');
+  return Duplex.from((blocks: AsyncIterable<Buffer>) => unpackBlocks(codec, blocks));
 }

@@ -12,7 +12,7 @@ import { ENTITIES, LATER_ENTITIES, TASK_VIEWS } from '../tables/entities';
 import { shaped, valuesOf } from '../tables/layout';
 import { MATCHES, QUERY_TABLES } from '../tables/queries';
 
-export interface Application {
+interface Application {
   appIndex: number;
   appId: string;
   path: string;

@@ -1,10 +1,10 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { EXPORT_MARK } from '../../../engine/parquet/exportMark';
 import { originalText } from '../../../engine/results/text';
 import type { Runner } from '../../../engine/runner';
 import { fileList, identifier, literal } from '../../../engine/sql';
+import { firstLines } from '../../input/lines';
 import type { ColumnSchema } from '../../schema/types';
 import { maskedText } from '../secrets';
 
@@ -16,11 +16,12 @@ export interface Csv {
   rows: string;
 }
 
-export async function byHeader(files: string[]): Promise<Csv[]> {
+export async function byHeader(db: Runner, files: string[]): Promise<Csv[]> {
   const groups = new Map<string, string[]>();
   for (const file of files) {
     const isOurs = ['../..', '../../..'].some((up) => existsSync(join(file, up, EXPORT_MARK)));
-    const kind = JSON.stringify([await firstLine(file), isOurs]);
+    const [line = ''] = await firstLines(db, file, 1);
+    const kind = JSON.stringify([line, isOurs]);
     groups.set(kind, [...(groups.get(kind) ?? []), file]);
   }
   return [...groups].map(([kind, files]) => {
@@ -49,15 +50,6 @@ export async function byHeader(files: string[]): Promise<Csv[]> {
 }
 
 const folderOf = (path: string): string => String.raw`regexp_replace(${path}, '[/\\][^/\\]*$', '')`;
-
-async function firstLine(file: string): Promise<string> {
-  const stream = createReadStream(file, 'utf8');
-  for await (const line of createInterface(stream)) {
-    stream.destroy();
-    return line.replace(/^\uFEFF/, '');
-  }
-  return '';
-}
 
 export function refuseMissing({ files, header }: Csv, wanted: string[]): void {
   const missing = wanted.filter((name) => !header.includes(name));

@@ -1,12 +1,13 @@
+import { groupBy, mapAsync, mapValues } from 'es-toolkit';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { SqlError } from '../../../engine/errors';
 import type { Runner } from '../../../engine/runner';
-import { identifier, literal, selectList } from '../../../engine/sql';
+import { identifier, literal, selectList, unionOf } from '../../../engine/sql';
 import { APPLICATIONS } from '../claim';
 import { maskedProperty, maskedText } from '../secrets';
 import { PROPERTY_TABLES } from '../tables/application';
-import { COLUMNS, MATCHING_TABLES, shaped, valuesOf } from '../tables/layout';
+import { ALL_TABLES, COLUMNS, shaped, valuesOf } from '../tables/layout';
 import { byHeader, cell, refuseMissing, typed, type Csv } from './csv';
 import { parseRecommendations, PROFILE_LOG } from './recommendations';
 
@@ -17,42 +18,32 @@ const REPLACED: Record<string, string> = {
   AppID: 'App ID',
 };
 
-export interface Profiles {
+interface Profiles {
   /** A query for each table that some folder has. Those of properties have a row for each application. */
-  tables: Record<string, string>;
+  queries: Record<string, string>;
   applications: number;
-  /** Files that are of no known table. */
+  /** The names of files that are of no known table. */
   left: string[];
 }
 
 /** Reads the profiler's files, of either release. Their applications are numbered on from `after`. */
 export async function readProfiles(db: Runner, files: string[], after: number): Promise<Profiles> {
-  const byTable = new Map<string, string[]>();
+  const { [PROFILE_LOG]: logs = [], ...byName } = groupBy(files, (file) => basename(file));
+  const applications = await numberApplications(db, byName[APPLICATIONS] ?? [], after);
+  const selects = await recommendations(logs);
   const left: string[] = [];
-  for (const file of files.filter((file) => basename(file) !== PROFILE_LOG)) {
-    const table = basename(file, '.csv');
-    if (COLUMNS.has(table) || MATCHING_TABLES.includes(table))
-      byTable.set(table, [...(byTable.get(table) ?? []), file]);
-    else left.push(file);
+  for (const [name, own] of Object.entries(byName)) {
+    const table = basename(name, '.csv');
+    if (!ALL_TABLES.includes(table)) left.push(name);
+    else {
+      const kinds = await byHeader(db, own);
+      const select = (csv: Csv): Promise<string> => selectFrom(db, table, csv).catch(blaming(name));
+      selects[table] = unionOf(await mapAsync(kinds, select, { concurrency: 1 }));
+    }
   }
-  const applications = await numberApplications(
-    db,
-    files.filter((file) => basename(file) === APPLICATIONS),
-    after,
-  );
-  const queries = await recommendations(files.filter((file) => basename(file) === PROFILE_LOG));
-  for (const [table, own] of byTable) {
-    const selects: string[] = [];
-    for (const csv of await byHeader(own))
-      selects.push(await selectFrom(db, table, csv).catch(blaming(`${table}.csv`)));
-    queries[table] = selects.join('\nUNION ALL BY NAME\n');
-  }
-  const tables: Record<string, string> = {};
-  for (const [table, query] of Object.entries(queries)) {
+  for (const [table, query] of Object.entries(selects))
     await db.run(`CREATE TABLE hpcnb.profile_${table} AS ${query}`).catch(blaming(`${table}.csv`));
-    tables[table] = `FROM hpcnb.profile_${table}`;
-  }
-  return { tables, applications, left };
+  return { queries: mapValues(selects, (_, table) => `FROM hpcnb.profile_${table}`), applications, left };
 }
 
 /** Rethrows DuckDB's error without its advice on options, which users cannot give. */
@@ -66,7 +57,7 @@ const blaming =
 
 /** Makes `hpcnb.profile_apps`, which gives each folder's applications numbers of their own. Gives their count. */
 async function numberApplications(db: Runner, files: string[], after: number): Promise<number> {
-  const selects = (await byHeader(files)).map((csv) => {
+  const selects = (await byHeader(db, files)).map((csv) => {
     refuseMissing(csv, ['appId', 'startTime']);
     return `SELECT hpcnb_folder, ${ownIndex(csv)} AS hpcnb_index, try_cast(startTime AS BIGINT) AS startTime FROM (${csv.rows})`;
   });

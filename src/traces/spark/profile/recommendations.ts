@@ -3,13 +3,13 @@
 export const PROFILE_LOG = 'profile.log';
 const HEADING = '### D. Recommended Configuration ###';
 
-export interface Recommendations {
+interface Recommendations {
   properties: [name: string, value: string][];
   comments: string[];
 }
 
 export function parseRecommendations(log: string): Recommendations {
-  const lines = (log.split(`${HEADING}`)[1] ?? '').replace(/\r?\n +/g, ' ').split(/\r?\n/);
+  const lines = (log.split(HEADING)[1] ?? '').replace(/\r?\n +/g, ' ').split(/\r?\n/);
   return {
     properties: lines.flatMap((line) => {
       const [, name, value = ''] = /^--conf ([^=]+)=(.*)/.exec(line) ?? [];

@@ -1,3 +1,4 @@
+import { groupBy } from 'es-toolkit';
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inertText } from '../../../engine/results/text';
@@ -90,10 +91,9 @@ async function writeCsv(db: Runner, table: string, query: string, folderOf: (app
   const line = `concat_ws(',', ${columns.map((column) => field(table, column)).join(', ')})`;
   await db.stream(`SELECT hpcnb_app::INTEGER, ${line} FROM (${query})`, async (result) => {
     for await (const chunk of result) {
-      const texts = new Map<number, string>();
-      for (const [app, line] of chunk.getRows() as [number, string][])
-        texts.set(app, `${texts.get(app) ?? ''}${line}\n`);
-      for (const [app, text] of texts) {
+      const byApp = groupBy(chunk.getRows() as [number, string][], ([app]) => app);
+      for (const rows of Object.values(byApp)) {
+        const [app, text] = [rows[0]![0], rows.map(([, line]) => `${line}\n`).join('')];
         await mkdir(folderOf(app), { recursive: true });
         await appendFile(join(folderOf(app), `${table}.csv`), begun.has(app) ? text : `${header}\n${text}`);
         begun.add(app);

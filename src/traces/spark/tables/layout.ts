@@ -1,4 +1,4 @@
-import { identifier, selectList } from '../../../engine/sql';
+import { identifier, noRows, selectList } from '../../../engine/sql';
 import schema from '../spark.trace.yaml';
 import type { ColumnSchema } from '../../schema/types';
 
@@ -30,12 +30,11 @@ export function ordered(table: string, query: string): string {
   return order ? `FROM (${query}) ORDER BY ${order}` : query;
 }
 
-/** A query's rows with just the columns of a table. With no query, the table is empty. A number too large for its type is NULL. */
+/** A query's rows with just the columns of a table, or with no query, no rows. A number too large for its type is NULL. */
 export function shaped(table: string, query?: string): string {
-  const columns = (COLUMNS.get(table) ?? []).map(
-    ({ name, type }) => `try_cast(${query ? identifier(name) : 'NULL'} AS ${type}) AS ${identifier(name)}`,
-  );
-  return `SELECT ${selectList(columns)}\n${query ? `FROM (${query})` : 'LIMIT 0'}`;
+  const columns = COLUMNS.get(table) ?? [];
+  const cells = columns.map(({ name, type }) => `try_cast(${identifier(name)} AS ${type}) AS ${identifier(name)}`);
+  return query ? `SELECT ${selectList(cells)}\nFROM (${query})` : noRows(columns);
 }
 
 /** Rows of constants, or of SQL, as a query. */

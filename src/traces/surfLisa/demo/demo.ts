@@ -1,3 +1,4 @@
+import { chunk, sortBy } from 'es-toolkit';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner } from '../../../engine/runner';
@@ -32,10 +33,11 @@ export async function writeDemoTrace(db: Runner, folder: string): Promise<void> 
   const random = new Random(SEED);
   const jobs = schedule(submitBatches(random), random);
   const observed = jobs.filter(({ end }) => end > TELEMETRY_START);
+  const groups = chunk(sortBy(hostsInService, ['name']), HOSTS_PER_PART);
   const files: [path: string, query: () => string][] = [
     [path(hardwareTable), () => tableQuery(hardwareTable, hosts.map(hardwareRow))],
     [part(jobTable, 0), () => tableQuery(jobTable, jobs.map(jobRow))],
-    ...hostGroups().map((group, index): [string, () => string] => [
+    ...groups.map((group, index): [string, () => string] => [
       part(sampleTable, index),
       () => samplesQuery(group, observed),
     ]),
@@ -54,14 +56,6 @@ export async function writeDemoTrace(db: Runner, folder: string): Promise<void> 
   const writers = await Promise.allSettled(Array.from({ length: WRITERS }, () => db.fork(write)));
   for (const writer of writers) if (writer.status === 'rejected') throw writer.reason;
   for (const table of [jobTable, sampleTable]) await writeFile(path(table, '_SUCCESS'), '');
-}
-
-/** The hosts of each part of the sample table, in the order of their names as text. */
-function hostGroups(): Host[][] {
-  const sorted = hostsInService.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  return Array.from({ length: Math.ceil(sorted.length / HOSTS_PER_PART) }, (_, index) =>
-    sorted.slice(index * HOSTS_PER_PART, (index + 1) * HOSTS_PER_PART),
-  );
 }
 
 function samplesQuery(group: Host[], jobs: Job[]): string {

@@ -1,3 +1,5 @@
+import { range } from 'es-toolkit';
+
 const GIB = 2 ** 30;
 
 const NO_GPU = { model: 'n/a', gib: 0, tdp: 0, limit: 0 };
@@ -34,7 +36,7 @@ const gtx = build({ model: 'bronze_3104', cores: 6, tdp: 85, limit: 78 }, 2, 256
 const fatTitan = build({ model: 'gold_6230', cores: 20, tdp: 125, limit: 87 }, 2, 1536, 2.74, TITAN, 2);
 
 function fill(racks: number[], first: number, last: number, kind: Build): Host[] {
-  const slots = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  const slots = range(first, last + 1);
   const cores = kind.sockets * kind.cpu.cores;
   return racks.flatMap((rack) => slots.map((slot) => ({ ...kind, name: `r${rack}n${slot}`, rack, slot, cores })));
 }

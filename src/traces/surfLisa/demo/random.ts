@@ -1,4 +1,5 @@
 import { randomLcg } from 'd3-random';
+import { sumBy } from 'es-toolkit';
 
 /** The bounds of a quantity. */
 export type Span = readonly [low: number, high: number];
@@ -25,7 +26,7 @@ export class Random {
   }
 
   pick<T>(odds: Odds<T>): T {
-    let left = this.next() * odds.reduce((sum, [, weight]) => sum + weight, 0);
+    let left = this.next() * sumBy(odds, ([, weight]) => weight);
     return odds.find(([, weight]) => (left -= weight) < 0)![0];
   }
 }

@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit';
 import { DAY, HOUR, LOG_END, MINUTE } from './calendar';
 import type { Host } from './hardware';
 import { partitions } from './partitions';
@@ -101,7 +102,7 @@ export function jobRow({ id, batch, start, end, hosts }: Job): Record<string, st
 /** As Lisa spells it, with no ranges: `r10n[13,19],r11n2`. */
 function hostList(hosts: Host[]): string {
   if (hosts.length < 2) return hosts[0]?.name ?? 'None assigned';
-  const racks = [...new Set(hosts.map(({ rack }) => rack))].map((rack) => {
+  const racks = uniq(hosts.map(({ rack }) => rack)).map((rack) => {
     const slots = hosts.filter((host) => host.rack === rack).map(({ slot }) => slot);
     return `r${rack}n${slots.length > 1 ? `[${slots.join(',')}]` : slots[0]}`;
   });

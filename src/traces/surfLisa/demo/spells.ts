@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit';
 import { GPU_TELEMETRY_START, TELEMETRY_END, TELEMETRY_START, TICK } from './calendar';
 import type { Host } from './hardware';
 import type { Job } from './scheduler';
@@ -37,7 +38,7 @@ export function spellsOf(host: Host, jobs: Job[]): Spell[] {
   const stays = jobs
     .map(({ batch, start, end }) => ({ batch, first: Math.max(from, tickFrom(start)), until: tickFrom(end) }))
     .filter(({ first, until }) => first < until);
-  const edges = [...new Set([from, ...stays.flatMap(({ first, until }) => [first, until]), tickFrom(TELEMETRY_END)])];
+  const edges = uniq([from, ...stays.flatMap(({ first, until }) => [first, until]), tickFrom(TELEMETRY_END)]);
   edges.sort((a, b) => a - b);
 
   const slotOrder = SLOT_ORDER.filter((slot) => slot < host.cards);

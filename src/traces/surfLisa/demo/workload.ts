@@ -1,9 +1,10 @@
+import { clamp } from 'es-toolkit';
 import { DAY, HOUR, LOG_END, LOG_START, MINUTE } from './calendar';
 import { cpuPartitions, gpuPartitions, type Partition } from './partitions';
 import type { Odds, Random, Span } from './random';
 
 /** How hard a job works what it was given, each from 0 to 1. */
-export interface Appetite {
+interface Appetite {
   cpu: number;
   memory: number;
   gpu: number;
@@ -110,7 +111,7 @@ function appetite(random: Random, { whole, coresPerUnit }: Partition, state: str
   return {
     cpu,
     memory: state === 'OUT_OF_MEMORY' ? 0.88 : random.scale([0.006, 0.45]),
-    gpu: onGpu ? Math.min(1, Math.max(0, random.between(-0.45, 1.35))) : 0,
+    gpu: onGpu ? clamp(random.between(-0.45, 1.35), 0, 1) : 0,
     gpuMemory: onGpu ? random.scale([0.1, 0.95]) : 0,
     pause: random.next() < 0.4 ? random.between(0.1, 0.6) : 0,
   };
