@@ -1,4 +1,6 @@
+import { clamp, range } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
+import { eachBatch } from '../../engine/stored';
 import { counted } from '../../protocol/counted';
 
 export const PLACED = 'node IS NOT NULL AND "timestamp" IS NOT NULL';
@@ -13,12 +15,21 @@ export interface Repeats {
   notes: string[];
 }
 
-/** Searches a query's samples in one pass over nodes and times. Only those that share both are read whole. */
+/** A pass sorts up to this many bytes of keys. Each reads all nodes and times, so past the most passes they spill. */
+const PASS = { bytes: 500e6, bytesPerKey: 25, most: 8 };
+
+/** Searches a query's samples by their nodes and times. Only those that share both are read whole. */
 export async function findRepeats(db: Runner, samples: string): Promise<Repeats> {
-  await db.run(`CREATE TABLE hpcnb.repeated_keys AS
-    SELECT hpcnb_key, count(*) AS hpcnb_repeats FROM (
-      FROM (SELECT ${KEY} AS hpcnb_key FROM (${samples}))
-      QUALIFY hpcnb_key IS NULL OR hpcnb_key = lag(hpcnb_key) OVER (ORDER BY hpcnb_key)) GROUP BY hpcnb_key`);
+  const { rows } = await db.row<{ rows: number }>(`SELECT count(*) AS "rows" FROM (${samples})`);
+  const room = Math.min(PASS.bytes, db.database.limits.memory / 4);
+  const passes = clamp(Math.ceil((rows * PASS.bytesPerKey) / room), 1, PASS.most);
+  await db.run('CREATE TABLE hpcnb.repeated_keys (hpcnb_key UBIGINT, hpcnb_repeats BIGINT)');
+  await eachBatch(db, 'Looking for repeated samples', range(passes), (pass) =>
+    db.run(`INSERT INTO hpcnb.repeated_keys
+    SELECT hpcnb_key, count(*) FROM (
+      FROM (SELECT ${KEY} AS hpcnb_key FROM (${samples})) WHERE coalesce(hpcnb_key % ${passes}, 0) = ${pass}
+      QUALIFY hpcnb_key IS NULL OR hpcnb_key = lag(hpcnb_key) OVER (ORDER BY hpcnb_key)) GROUP BY hpcnb_key`),
+  );
   const { unplaced, suspects } = await db.row<{ unplaced: number | null; suspects: number | null }>(`
     SELECT sum(hpcnb_repeats) FILTER (hpcnb_key IS NULL) AS unplaced,
       sum(hpcnb_repeats + 1) FILTER (hpcnb_key IS NOT NULL) AS suspects FROM hpcnb.repeated_keys`);

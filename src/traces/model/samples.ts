@@ -2,7 +2,6 @@ import type { SampleFiles } from '../../engine/parquet/sampleFiles';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, selectList } from '../../engine/sql';
 import { unionOfMany } from '../../engine/stored';
-import { counted } from '../../protocol/counted';
 import type { Mapped, SampleSource } from '../format';
 import { readParquet } from '../input/parquet';
 import { inModelClock } from './clocks';
@@ -27,11 +26,8 @@ export interface Samples {
   notes: string[];
 }
 
-/** What to do about repeats among Parquet samples, whatever their number. */
+/** Whether Parquet samples are spared the search for repeats, which has to read their nodes and times. */
 export type RepeatsOption = 'drop' | 'keep' | undefined;
-
-/** No footer shows that rows differ, so a search is a pass over the files. Up to here it takes about a second. */
-const MOST_SEARCHED = 10_000_000;
 
 /** Makes `samples`: a view of Parquet files, or a table of what was read from text or from several sources. */
 export async function createSamples(db: Runner, sources: SampleSource[], repeats: RepeatsOption): Promise<Samples> {
@@ -45,7 +41,8 @@ export async function createSamples(db: Runner, sources: SampleSource[], repeats
   }
   if (sources.length === 1 && !first.table.input.text) {
     const query = select(first, names);
-    const { distinct, clash, notes } = await searchParquet(db, first, query, repeats);
+    const { distinct, clash, notes }: Repeats =
+      first.clean || repeats === 'keep' ? { clash: !first.clean, notes: [] } : await findRepeats(db, query);
     await db.define(`CREATE VIEW hpcnb.samples AS\n${distinct ?? query}`);
     return { ...common, mayRepeat: clash, notes, ...(!distinct && fileByFile(first, names)) };
   }
@@ -73,20 +70,6 @@ function mapped(source: SampleSource, names: Names): Mapped[] {
 function select(source: SampleSource, names: Names, from = source.from, more: string[] = []): string {
   const columns = mapped(source, names).map(({ name, sql }) => aliased(sql, name));
   return `SELECT ${selectList([...columns, ...more])}\nFROM ${from}`;
-}
-
-async function searchParquet(db: Runner, source: SampleSource, query: string, option: RepeatsOption): Promise<Repeats> {
-  if (source.clean || option === 'keep') return { clash: !source.clean, notes: [] };
-  // The footers give this.
-  const { rows } = await db.row<{ rows: number }>(`SELECT count(*) AS "rows" FROM ${source.table.relation}`);
-  if (rows > MOST_SEARCHED && option !== 'drop') {
-    const note =
-      `${counted(rows, 'sample')} are too many to search for repeats at every load, so any would count twice. ` +
-      'The join report counts them, and the option "repeats: drop" leaves them out.';
-    return { clash: true, notes: [note] };
-  }
-  db.announce('Looking for repeated samples');
-  return findRepeats(db, query);
 }
 
 /** How to read the samples from some of their files, where they come straight from those. */

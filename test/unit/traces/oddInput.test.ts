@@ -6,8 +6,8 @@ const FILES = {
   'power.csv': 'node,time,power\nn1,2024-03-13 14:00:00,100\nn1,2024-03-13 14:30:00,300\n',
 };
 
-async function open(files = {}) {
-  const session = await openSession({ ...FILES, ...files });
+async function open(files = {}, options = {}) {
+  const session = await openSession({ ...FILES, ...files }, options);
   const load = async (paths) =>
     (await session.step({ load: paths })).filter(({ kind }) => kind === 'note').map(({ text }) => text);
   return { ...session, load, sql: (text) => session.run('sql cell', text) };
@@ -135,16 +135,15 @@ test.each(['csv', 'parquet'])('samples that repeat exactly count once from %s, a
   expect(await shown("SELECT power FROM 'out/*.parquet'")).toEqual([['100'], ['300']]);
 });
 
-test('over ten million Parquet samples are searched for repeats only on request', async () => {
-  const { load, sql, shown } = await open();
-  await sql(`COPY (SELECT 'n1' AS node, make_timestamp(i % 10_000_000) AS time, 1 AS power FROM range(10_000_001) t(i))
-    TO 'many.parquet' (PARQUET_VERSION v2)`);
-  expect(await load('many.parquet')).toEqual([expect.stringContaining('too many to search for repeats')]);
-  expect(await load({ paths: 'many.parquet', repeats: 'keep' })).toEqual([]);
-  expect(await load({ paths: 'many.parquet', repeats: 'drop' })).toEqual([
-    'Left out 1 exact repeat among the samples.',
+test('repeats are found among more Parquet samples than one pass has memory for', async () => {
+  const { load, sql, shown } = await open({}, { limits: { memory: '100MB', threads: 1 } });
+  await sql(`COPY (SELECT if(i < 2_100_050, 'n1', NULL) AS node, make_timestamp(i % 2_100_000) AS time, 1 AS power
+    FROM range(2_100_053) t(i)) TO 'many.parquet'`);
+  expect(await load('many.parquet')).toEqual([
+    '3 samples with no node or no time cannot join a job.',
+    'Left out 50 exact repeats among the samples.',
   ]);
-  expect(await shown('SELECT count(*) FROM samples')).toEqual([['10000000']]);
+  expect(await shown('SELECT count(node) FROM samples')).toEqual([['2100000']]);
 });
 
 test('files beyond those that one query reads are all loaded', async () => {

@@ -20,7 +20,7 @@ export const HELP: Record<string, string> = {
   'load.counters': 'Metrics to read as counters, as in [meter, joules wraps at 65536].',
   'load.node_label': 'The label that names the node.',
   'load.repeats':
-    'Whether to drop or keep exact repeats among Parquet samples. By default, up to 10 million are searched.',
+    'Whether to drop exact repeats among Parquet samples, as by default, or to keep them and skip the search.',
   'load.watts': 'What one simulated host draws in each state, as in {idle: 95, computing: 190}.',
   'load.slowdown_bound': 'The seconds that bounded slowdown takes a shorter job to last.',
   'load.core_prices': 'What a core-second costs in HPC Pack tables, by node, as in {gpu*: 3}.',
