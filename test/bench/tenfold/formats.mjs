@@ -38,7 +38,7 @@ async function notebook(name, trace) {
 
 /** The real trace has 1.35 billion instances, so people work on extracts. `npm run bench -- alibaba` has 50 million. */
 async function alibaba() {
-  const sizes = { small: 20_000, usual: 200_000, unit: 'instances' };
+  const sizes = { small: 50_000, usual: 200_000, unit: 'instances' };
   await growth('Alibaba, from archives to job_summary', sizes, async (size) => {
     const { path, job_samples } = await alibabaTrace(size);
     return query('SELECT sum(samples), min(coverage) FROM job_summary', path, [job_samples, 1]);
@@ -92,7 +92,7 @@ async function hpcPack() {
 
 /** A log has some 10 MB, and a folder a day's applications. */
 async function spark() {
-  const sizes = { small: 1, usual: 18, unit: 'queries' };
+  const sizes = { small: 2, usual: 18, unit: 'queries' };
   const many = { small: 2, usual: 10, unit: 'applications' };
   const SUMS = 'SELECT sum(numTasks), sum(duration_sum) FROM';
   const TABLE = 'stage_level_aggregated_task_metrics';
@@ -116,10 +116,9 @@ async function spark() {
 }
 
 /** Alibaba, Batsim, HPC Pack and Spark, each through the command line. */
-export async function tenfoldFormats(parts = Object.keys(PARTS)) {
+export async function tenfoldFormats() {
   rmSync(work, { recursive: true, force: true });
   mkdirSync(work);
-  for (const part of parts) await PARTS[part]();
+  for (const part of [alibaba, batsim, hpcPack, spark]) await part();
   rmSync(work, { recursive: true });
 }
-const PARTS = { alibaba, batsim, hpcPack, spark };
