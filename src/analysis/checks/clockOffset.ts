@@ -2,6 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { identifier, isNumeric } from '../../engine/sql';
 import { counted } from '../../protocol/counted';
 import type { TraceFacts } from '../join/options';
+import { countSamples } from '../join/spans';
 
 /*
  * Power and load rise when a job starts and fall when it ends. The samples are tried at many shifts, and the one at
@@ -36,7 +37,7 @@ const found = new WeakMap<TraceFacts, ClockOffset>();
 
 /** A warning for a load, if the clocks differ. A big trace is left to the join report, so that loading stays quick. */
 export async function clockWarnings(db: Runner, facts: TraceFacts): Promise<string[]> {
-  const { samples } = await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples');
+  const samples = await countSamples(db);
   if (samples > 5 * MOST_SAMPLES) return [];
   const { seconds, sentence } = await clockOffset(db, facts, samples);
   return seconds ? [sentence] : [];

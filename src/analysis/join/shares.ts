@@ -4,7 +4,7 @@ import { store } from '../../engine/stored';
 import { bucketed, matches } from './match';
 import { batchesOf, type Split, type Stacking } from './options';
 import { CONTRIBUTIONS, pieces, segments, shareOf, TOTALS, weighed, type Total } from './sharing';
-import { chooseBucket, INSTANT, onNodes } from './spans';
+import { chooseBucket, countSamples, INSTANT, onNodes } from './spans';
 
 /* What `jobs_on_node` and `share` need is worked out once, and kept on the smaller side of the join. */
 
@@ -31,20 +31,20 @@ export interface Shares {
 const PIECES = { few: 500_000, perSample: 4 };
 
 export async function createShares(db: Runner, split: Split, bucket: number, stacking?: Stacking): Promise<Shares> {
-  return stacking || (await isCrowded(db))
+  return stacking || (await isQuickerBySample(db))
     ? sharesBySample(db, split, bucket, stacking)
     : sharesBySegment(db, split, bucket);
 }
 
-/** Whether so many jobs share nodes that their pieces would far outnumber the samples. Each cuts its neighbours twice. */
-async function isCrowded(db: Runner): Promise<boolean> {
+/** So it is where the jobs' pieces would far outnumber the samples. Each job on a node cuts its neighbours twice. */
+async function isQuickerBySample(db: Runner): Promise<boolean> {
+  const samples = await countSamples(db);
+  if (samples === 0) return true;
   const { pieces } = await db.row<{ pieces: number | null }>(`SELECT sum(2 * spans * at_once) AS pieces FROM (
     SELECT count(*) AS spans,
       sum(epoch_us(until_time) - epoch_us(from_time)) / (epoch_us(max(until_time)) - epoch_us(min(from_time))) AS at_once
     FROM hpcnb.spans WHERE from_time < until_time GROUP BY node)`);
-  if (pieces === null || pieces < PIECES.few) return false;
-  const { samples } = await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples');
-  return pieces > PIECES.perSample * samples;
+  return (pieces ?? 0) > Math.max(PIECES.few, PIECES.perSample * samples);
 }
 
 function either(plain: string, shared: string): string {

@@ -86,6 +86,11 @@ export async function telemetryWindow(
   return { first: `TIMESTAMP '${first ?? '9999-01-01'}'`, last: `TIMESTAMP '${last ?? '0001-01-01'}'` };
 }
 
+/** Parquet's footers have the answer. */
+export async function countSamples(db: Runner): Promise<number> {
+  return (await db.row<{ samples: number }>('SELECT count(*) AS samples FROM hpcnb.samples')).samples;
+}
+
 /** Storing a span in a bucket costs about as much as this many comparisons with a sample. */
 const BUCKET_COST = 250;
 /** About four seconds. */
@@ -96,10 +101,11 @@ const NARROWEST = 22;
  * each sample with more spans. The sum is least at the root of (mean span) x (sampling interval) x BUCKET_COST.
  */
 export async function chooseBucket(db: Runner, spans: string): Promise<number> {
+  const samples = await countSamples(db);
+  if (samples === 0) return Math.round(Math.log2(HOUR));
   const { width } = await db.row<{ width: number | null }>(`
     SELECT sqrt(${BUCKET_COST} * avg(epoch_us(until_time) - epoch_us(from_time)) * least(${HOUR},
-      approx_count_distinct(node) * (epoch_us(max(until_time)) - epoch_us(min(from_time)))::DOUBLE
-        / greatest(1, (SELECT count(*) FROM hpcnb.samples)))) AS width
+      approx_count_distinct(node) * (epoch_us(max(until_time)) - epoch_us(min(from_time)))::DOUBLE / ${samples})) AS width
     FROM ${spans} WHERE from_time < until_time`);
   return Math.max(NARROWEST, Math.round(Math.log2(width || HOUR)));
 }
