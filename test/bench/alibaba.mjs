@@ -109,6 +109,10 @@ export async function alibaba(instances) {
     insist('  right results', found.map(Number).join() === values.join());
     peak = Math.max(peak, run.peak);
   }
-  check('peak memory', peak, '<=', 2, ' GB');
+  const integrated = await timeProcess(hpcnb('integrate', folder, '--out', 'joined'), { cwd: work });
+  console.log(`  load again, and integrate: ${describe(integrated)}`);
+  const [written] = await duck(`SELECT count(*), round(sum(share)) FROM '${work}/joined/*.parquet'`);
+  insist('  right results', Object.values(written).join() === [right.joined, right.samples].join());
+  check('peak memory', Math.max(peak, integrated.peak), '<=', 2, ' GB');
   rmSync(work, { recursive: true });
 }

@@ -38,7 +38,7 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
     db.announce('Looking at how the samples are laid out');
     const files = job.files ?? (await spill(db, join(scratch, 'samples.parquet')));
     const { name, wanted, direct, contents } = await Survey.use(db, files, async (survey) => {
-      const slices = cut(await survey.nodes(), budget);
+      const slices = cut(await survey.nodes(job.join.stacked), budget);
       const name = ({ index }: Slice): string => partName(index, slices.length);
       const wanted = slices.filter((slice) => !job.finished.includes(name(slice)));
       const direct = wanted.length > 0 ? await survey.readings(wanted) : [];
@@ -46,7 +46,7 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
     });
     if (wanted.length === 0) return;
 
-    const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders.parquet'));
+    const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders'));
     await Workers.use(db, async (workers) => {
       const regrouping = new Regrouping(db, workers, scratch, Math.ceil(budget * SLICES_IN_BATCH));
       const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));

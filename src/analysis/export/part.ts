@@ -1,6 +1,7 @@
 import { rename } from 'node:fs/promises';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal, readFiles, selectList } from '../../engine/sql';
+import { eachBatch } from '../../engine/stored';
 import { SHARE_COLUMNS } from '../join/jobSamples';
 import type { Join } from '../join/join';
 import { bucketed, contains, duckdb, sameBucket } from '../join/match';
@@ -42,20 +43,23 @@ export class PartWriter {
     private readonly holders: string,
   ) {}
 
-  /** Hands the small side to the workers as a file at `path`: each span, with its own columns and its job's. */
-  static async create(db: Runner, layout: Layout, join: Join, path: string): Promise<PartWriter> {
+  /** Hands the small side to the workers as files that start with `stem`: each span, with its own columns and its job's. */
+  static async create(db: Runner, layout: Layout, join: Join, stem: string): Promise<PartWriter> {
     const unshared = { ...layout, columns: layout.columns.filter(({ name }) => !SHARE_COLUMNS.includes(name)) };
     const columns = [
       'node, from_time, until_time, start_time AS hpcnb_start, run_id AS hpcnb_run, allocation AS hpcnb_span',
       ...totalsFor(layout).map((name) => `${CONTRIBUTIONS[name]} AS hpcnb_${name}`),
       ...selectSide(unshared, 'allocation'),
     ];
-    await db.define(`COPY (
-FROM (SELECT ${selectList(columns)}\nFROM hpcnb.spans WHERE from_time < until_time)
+    const file = (index: number): string => `${stem}-${index}.parquet`;
+    await eachBatch(db, 'Sorting the allocations', join.batches, (nodes, index) =>
+      db[index === 0 ? 'define' : 'run'](`COPY (
+FROM (SELECT ${selectList(columns)}\nFROM hpcnb.spans WHERE from_time < until_time AND ${nodes})
 JOIN (SELECT ${selectList(['run_id AS hpcnb_run', ...selectSide(layout, 'job')])}\nFROM hpcnb.jobs) USING (hpcnb_run)
 ORDER BY node, from_time
-) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 8192)`);
-    return new PartWriter(layout, join, readFiles([path]));
+) TO ${literal(file(index))} (FORMAT parquet, ROW_GROUP_SIZE 8192)`),
+    );
+    return new PartWriter(layout, join, readFiles(join.batches.map((_, index) => file(index))));
   }
 
   async write(db: Runner, slice: Slice, { query: samples, sortBy }: Reading, path: string): Promise<void> {

@@ -4,7 +4,7 @@ import { literal } from '../../engine/sql';
 export interface NodeSamples {
   node: string;
   rows: number;
-  /** About how many of them a job takes. Only those are ever sorted. */
+  /** About how many of them a job takes, since only those are ever sorted, and what its stacked spans come to. */
   busy: number;
   since: number;
   until: number;

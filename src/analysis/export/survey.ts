@@ -19,6 +19,9 @@ const OPENING_COST = 5000;
 /** Regrouping costs about as much as reading the samples this many times. */
 const REGROUPING_COST = 8;
 
+/** A span takes about as much of a worker's memory as this many samples. */
+const SPAN_COST = 8;
+
 /** Where each node's samples are, from one pass over the nodes and times. */
 export class Survey {
   private constructor(
@@ -36,8 +39,8 @@ export class Survey {
     return work(new Survey(db, files)).finally(() => db.connection.native.run('DROP TABLE hpcnb.survey'));
   }
 
-  /** The nodes that have both samples and jobs, in order. */
-  nodes(): Promise<NodeSamples[]> {
+  /** The nodes that have both samples and jobs, in order. Stacked spans can outnumber the samples, so they count too. */
+  nodes(stacked: boolean): Promise<NodeSamples[]> {
     return this.db.rows(`
       WITH sampled AS (
         SELECT node, sum("rows") AS "rows", min(earliest) AS since, max(latest) + 1 AS until,
@@ -46,8 +49,8 @@ export class Survey {
           SELECT *, coalesce((file, low - 1) = lag((file, high)) OVER listed OR (low = 0 AND lag(high + 1 = size) OVER listed), false) AS follows
           FROM hpcnb.survey WINDOW listed AS (ORDER BY node, earliest))
         GROUP BY node)
-      SELECT sampled.*, "rows" * least(1, greatest(0.25, held / (until - since))) AS busy FROM sampled JOIN (
-        SELECT node, sum(greatest(0, least(epoch_us(until_time), until) - greatest(epoch_us(from_time), since))) AS held
+      SELECT sampled.*, "rows" * least(1, greatest(0.25, held / (until - since))) + spans * ${stacked ? SPAN_COST : 0} AS busy FROM sampled JOIN (
+        SELECT node, count(*) AS spans, sum(greatest(0, least(epoch_us(until_time), until) - greatest(epoch_us(from_time), since))) AS held
         FROM hpcnb.spans JOIN sampled USING (node) GROUP BY node) USING (node)
       ORDER BY node`);
   }

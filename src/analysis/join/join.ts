@@ -2,7 +2,7 @@ import type { Runner } from '../../engine/runner';
 import { COVERAGE, createEnergy, ENERGY, Meter } from '../energy/energy';
 import { createJobSamples, joinedColumns, type JoinedColumn } from './jobSamples';
 import { createJobSummary, STATISTICS } from './jobSummary';
-import type { JoinOptions, TraceFacts } from './options';
+import { batchesOf, type JoinOptions, type TraceFacts } from './options';
 import { createReport, fillReport, REPORT } from './report';
 import { createShares, SHARES } from './shares';
 import { chooseBucket, createSpans } from './spans';
@@ -13,6 +13,8 @@ export interface Join {
   bucket: number;
   /** Whether a job can hold several allocations on a node at once. */
   stacked: boolean;
+  /** SQL conditions on `node` that cut the spans into as many as can be sorted at once. */
+  batches: string[];
   /** The columns of `job_samples`. */
   columns: JoinedColumn[];
   /** How to compute the costly columns, for the connection to call on first use. */
@@ -46,5 +48,5 @@ export async function createJoin(db: Runner, options: JoinOptions, facts: TraceF
     [COVERAGE]: (db) => meter.fillCoverage(db),
     [REPORT]: (db) => fillReport(db, options, facts, bucket),
   };
-  return { options, bucket, stacked: !!stacking, columns, deferred };
+  return { options, bucket, stacked: !!stacking, batches: batchesOf(facts), columns, deferred };
 }
