@@ -16,12 +16,12 @@ import { prometheus } from './prometheus.mjs';
 import { rerun } from './rerun.mjs';
 import { study } from './study.mjs';
 import { summary } from './summary.mjs';
-import { notebooks } from './tenfold/notebook.mjs';
 import { tenfoldCharts } from './tenfold/charts.mjs';
-import { grids } from './tenfold/newcomer.mjs';
-import { tenfoldSite } from './tenfold/site.mjs';
 import { tenfoldFormats } from './tenfold/formats.mjs';
-import { tenfoldModel } from './tenfold/model.mjs';
+import { tenfoldGrids } from './tenfold/grids.mjs';
+import { tenfoldNotebooks } from './tenfold/notebooks.mjs';
+import { tenfoldSchemas } from './tenfold/schemas.mjs';
+import { tenfoldSites } from './tenfold/sites.mjs';
 
 /** These need 11 GB of disk. Polars would need more memory than 24 GB to export 20 days. */
 const USUAL = {
@@ -34,7 +34,6 @@ const USUAL = {
     await summary(5);
     await summary(40, 1);
   },
-  'tenfold-model': tenfoldModel,
   awkward: () => awkward(),
   alibaba: () => alibaba(50e6),
   prometheus,
@@ -48,11 +47,12 @@ const USUAL = {
     rerun(trace);
   },
   explorer: () => explorer(lisa(20), 0.3),
-  'tenfold-notebook': notebooks,
-  'tenfold-newcomer': grids,
-  'tenfold-site': tenfoldSite,
+  'tenfold-sites': tenfoldSites,
   'tenfold-formats': tenfoldFormats,
+  'tenfold-schemas': tenfoldSchemas,
   'tenfold-charts': tenfoldCharts,
+  'tenfold-grids': tenfoldGrids,
+  'tenfold-notebooks': tenfoldNotebooks,
 };
 
 /** These run only by name. All but the first need a trace of the real size, which takes 16 GB. */

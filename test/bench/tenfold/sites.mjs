@@ -108,15 +108,14 @@ const TELEMETRY = {
 };
 
 /** A site's own exports to each job's energy, and to the answers of the notebook about them. */
-export async function tenfoldSite(only = /./) {
+export async function tenfoldSites() {
   mkdirSync(folder, { recursive: true });
-  const time = (label, sizes, run) => only.test(label) && growth(label, sizes, run);
   const power = await file('power.csv', write.csv(write.sampleRecords(100, MONTH, DAY)));
   for (const [label, filesOf] of Object.entries(LOGS))
-    await time(label, label.includes('--json') ? WEEK_OF_JOBS : JOBS, async (count) =>
+    await growth(label, label.includes('--json') ? WEEK_OF_JOBS : JOBS, async (count) =>
       summary([...(await filesOf(count)), power], totalsOf(monthOf(count))),
     );
-  await time('SWF', JOBS, async (count) =>
+  await growth('SWF', JOBS, async (count) =>
     summary([await file(`log-${count}.swf`, write.swf(monthOf(count)))], { ...totalsOf(monthOf(count)), kwh: 0 }),
   );
 
@@ -124,15 +123,15 @@ export async function tenfoldSite(only = /./) {
   const logOf = (nodes) => file(`day-${nodes}.txt`, write.delimited(dayOf(nodes)));
   for (const [label, fileOf] of Object.entries(TELEMETRY)) {
     const options = label.includes('counters') ? ['power=meter_watts'] : [];
-    await time(label, NODES, async (nodes) =>
+    await growth(label, NODES, async (nodes) =>
       summary([await logOf(nodes), await fileOf(nodes)], totalsOf(dayOf(nodes)), ...options),
     );
   }
 
-  await time('my-cluster on a log', JOBS, async (count) =>
+  await growth('my-cluster on a log', JOBS, async (count) =>
     myCluster([await sacctOf(count)], totalsOf(monthOf(count), () => 300).kwh),
   );
-  await time('my-cluster with telemetry', NODES, async (nodes) =>
+  await growth('my-cluster with telemetry', NODES, async (nodes) =>
     myCluster([await logOf(nodes), await samplesOf(nodes)], totalsOf(dayOf(nodes)).kwh, 'roles=cpu: cpu in cores'),
   );
 }

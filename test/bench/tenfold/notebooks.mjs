@@ -10,7 +10,7 @@ import { fullTrace, saved, sql, step, study, sumBelow, times } from './notebookF
 const CELLS = { small: 5, usual: 20, unit: 'cells' };
 
 /** Notebooks and their steps, from the command line and in a workbench. */
-export async function notebooks() {
+export async function tenfoldNotebooks() {
   const folder = mkdtempSync(join(tmpdir(), 'hpcnb-bench-'));
   const stdout = join(folder, 'out');
   /** Times a command, which must print `expected`. */

@@ -6,7 +6,7 @@ import { dataFolder } from '../inputs.mjs';
 import { hpcnb, insist, timeProcess } from '../measure.mjs';
 import { withModule } from '../session.mjs';
 import { growth } from './growth.mjs';
-import { labTrace, madeUpSchema } from './modelInputs.mjs';
+import { labTrace, madeUpSchema } from './schemaInputs.mjs';
 
 /** The usual sizes: a week of 20 nodes by the minute, a file a day for a month, and some dozens of metrics. */
 const TRACES = {
@@ -104,7 +104,7 @@ async function editor(SchemaEditor) {
   }
 }
 
-export async function tenfoldModel() {
+export async function tenfoldSchemas() {
   await withModule('src/notebook/schema/inferFile.ts', ({ inferFile }) => traces(inferFile));
   await withModule('src/notebook/schema/editor.ts', ({ SchemaEditor }) => editor(SchemaEditor));
   insist(['right results', ...wrong].join('; '), wrong.length === 0);

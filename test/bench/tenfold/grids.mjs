@@ -87,7 +87,7 @@ async function useGrid({ rows, columns: width }, open, out) {
 }
 
 /** The Parquet editor and a cell's output, through the requests that their grids make. */
-export async function grids() {
+export async function tenfoldGrids() {
   const scratch = mkdtempSync(join(dataFolder, 'grid-exports-'));
   const out = join(scratch, 'export');
   const chooseFile = async () => out;
