@@ -3,6 +3,7 @@ import { literal } from '../../engine/sql';
 import type { Input, LoadContext, SampleSource } from '../format';
 import { typedColumns } from '../input/cells';
 import { inModelClock } from '../model/clocks';
+import { settleSource } from '../model/repeatedHour';
 import { READY } from '../prometheus/ready';
 import { samplesFromSeries } from '../prometheus/samples';
 import type { Placed } from '../prometheus/series';
@@ -30,23 +31,38 @@ export function isCounter({ heading, name, labels }: Named, { path, options }: I
   return true;
 }
 
-/** The rates of an export's counters, by the rules for Prometheus. */
+/** The rates of an export's counters, by the rules for Prometheus. Times that stay in doubt are noted in `doubts`. */
 export async function ratesOf(
   db: Runner,
   { table, timestamp, cells, series }: Export,
   nodes: Map<string, string>,
   context: LoadContext,
+  doubts: string[],
 ): Promise<SampleSource> {
   const { input } = table;
   const relation = context.relation();
-  const time = inModelClock({ ...timestamp, sql: 'hpcnb_time' }, { table });
   const ids = series.map(({ heading }, id) => `(${literal(heading)}, ${id})`);
   await db.define(`CREATE TABLE ${relation} AS
-SELECT series, epoch_ms(${time}) AS time, cell AS "Value"
+SELECT series, hpcnb_time, hpcnb_order, cell AS "Value"
 FROM (${cells}) JOIN (VALUES ${ids.join(', ')}) ids(heading, series) USING (heading)`);
   const types = new Map([['Value', 'VARCHAR']]);
   const [value] = await typedColumns(db, { input, relation, types }, ['Value'], 'numbers');
-  const read = `(SELECT series, time, (${value?.sql})::DOUBLE AS value FROM ${relation})`;
+  // A rate needs its readings in their true order, so a repeated hour cannot wait for the model.
+  const times = { timestamp: { ...timestamp, sql: 'hpcnb_time' } };
+  const points: SampleSource = {
+    holds: 'samples',
+    table,
+    from: relation,
+    node: 'series',
+    line: 'hpcnb_order',
+    times,
+    others: [],
+  };
+  doubts.push(...(await settleSource(db, points, context.relation())));
+  const time = inModelClock(points.times.timestamp, points);
+  const read = `(SELECT series, epoch_ms(${time}) AS time, (${value?.sql})::DOUBLE AS value FROM ${points.from})`;
+  const local = timestamp.local && !input.timezone;
+  if (local) await refuseRepeatedTimes(db, read, input);
   const extents = await db.rows<Pick<Placed, 'id' | 'size' | 'first' | 'last'> & { timed: number }>(`
     SELECT series AS id, count(*) AS size, count(time) AS timed, min(time) / 1000 AS first, max(time) / 1000 AS last
     FROM ${read} WHERE value IS NOT NULL GROUP BY series ORDER BY series`);
@@ -63,6 +79,14 @@ FROM (${cells}) JOIN (VALUES ${ids.join(', ')}) ids(heading, series) USING (head
   const source = await samplesFromSeries(db, { series: placed, selects, notes }, input.path, context.relation());
   await db.run(`DROP TABLE ${relation}`);
   notes.push(`Its counters became rates: ${source.others.map(({ name }) => name).join(', ')}.`);
-  const local = timestamp.local && !input.timezone;
-  return { ...source, times: { timestamp: { ...timestamp, sql: 'hpcnb_time', local } }, notes };
+  return { ...source, times: { timestamp: { ...times.timestamp, local } }, notes };
+}
+
+async function refuseRepeatedTimes(db: Runner, points: string, { path }: Input): Promise<void> {
+  const { first } = await db.row<{ first: string | null }>(`SELECT epoch_ms(min(time))::VARCHAR AS first
+    FROM (SELECT time FROM ${points} WHERE isfinite(value) GROUP BY series, time HAVING min(value) < max(value))`);
+  if (first)
+    throw new Error(
+      `In ${path}, a counter has two values at ${first}. If the clocks went back then, give the option timezone.`,
+    );
 }

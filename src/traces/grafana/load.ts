@@ -19,7 +19,7 @@ export async function loadGrafana(db: Runner, inputs: Input[], context: LoadCont
     const [counters, gauges] = partition(each.series, (series) => isCounter(series, each.table.input));
     if (gauges.length > 0 || counters.length === 0)
       sources.push(await toSamples(db, { ...each, series: gauges }, nodes));
-    if (counters.length > 0) sources.push(await ratesOf(db, { ...each, series: counters }, nodes, context));
+    if (counters.length > 0) sources.push(await ratesOf(db, { ...each, series: counters }, nodes, context, notes));
   }
   return {
     sources,

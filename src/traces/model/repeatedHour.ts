@@ -55,22 +55,24 @@ function localTimes(source: Source): [name: string, time: Time][] {
 /** Changes the sources of samples to read each time as it was meant. Gives notes on what stays in doubt. */
 export async function settleRepeatedHours(db: Runner, sources: Source[]): Promise<string[]> {
   const notes: string[] = [];
-  for (const [index, source] of sources.entries()) {
-    const times = localTimes(source).map(([, time]) => inModelClock(time, source));
-    if (source.holds === 'jobs' || times.length === 0) continue;
-    const repeats = await repeatsAmong(db, source.table.input.timezone ?? '', times, source.from);
-    if (repeats.length === 0) continue;
-    if (source.holds === 'samples' && (source.line || source.from === source.table.relation)) {
-      notes.push(...doubts(source, await settleSamples(db, source, repeats, `hpcnb.passes_${index}`)));
-    } else {
-      const shifts = times.map((time) => ofRepeat(repeats, time, 'seconds'));
-      const { count } = await db.row<{ count: number }>(
-        `SELECT count(coalesce(${shifts.join(', ')})) AS count FROM ${source.from}`,
-      );
-      notes.push(...doubts(source, count));
-    }
-  }
+  for (const [index, source] of sources.entries())
+    if (source.holds !== 'jobs') notes.push(...(await settleSource(db, source, `hpcnb.passes_${index}`)));
   return notes;
+}
+
+/** The same for one source, which may then read the new table `passes`. */
+export async function settleSource(db: Runner, source: Source, passes: string): Promise<string[]> {
+  const times = localTimes(source).map(([, time]) => inModelClock(time, source));
+  if (times.length === 0) return [];
+  const repeats = await repeatsAmong(db, source.table.input.timezone ?? '', times, source.from);
+  if (repeats.length === 0) return [];
+  if (source.holds === 'samples' && (source.line || source.from === source.table.relation))
+    return doubts(source, await settleSamples(db, source, repeats, passes));
+  const shifts = times.map((time) => ofRepeat(repeats, time, 'seconds'));
+  const { count } = await db.row<{ count: number }>(
+    `SELECT count(coalesce(${shifts.join(', ')})) AS count FROM ${source.from}`,
+  );
+  return doubts(source, count);
 }
 
 /** How far around a repeat a node's samples are looked at, in seconds. */

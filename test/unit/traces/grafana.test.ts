@@ -86,6 +86,19 @@ test('counters become rates, beside the other series', async () => {
   expect(await value('SELECT sum(disks_total) FROM samples')).toBe(12);
 });
 
+test('a counter keeps its rate through the hour that repeats', async () => {
+  const times = ['01:30', '02:00', '02:30', '02:00', '02:30', '03:00'];
+  const lines = times.map((time, step) => `2024-10-27 ${time}:00,${step * 1800 * 100},${step}`);
+  const files = { 'a.csv': ['Time,meter_joules_total | n1,load | n1', ...lines].join('\n') };
+  const { column } = await load(files, { timezone: 'Europe/Berlin' });
+  expect(
+    await column(
+      "SELECT concat_ws(' ', strftime(timestamp, '%H:%M'), load, meter_watts::INTEGER) FROM samples ORDER BY timestamp",
+    ),
+  ).toEqual(['23:30 0 100', '00:00 1 100', '00:30 2 100', '01:00 3 100', '01:30 4 100', '02:00 5']);
+  await expect(load(files)).rejects.toThrow(/two values at 2024-10-27 02:00:00.*timezone/);
+});
+
 test('a series that could be a counter or its rate is never taken for either', async () => {
   const byNode = { 'meter_joules_total.csv': `Time,n1,n2\n2024-03-13 14:00:00,0,0\n2024-03-13 14:01:00,600,1200` };
   await expect(load(byNode)).rejects.toThrow('counters: meter_joules_total');
