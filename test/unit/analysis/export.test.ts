@@ -10,10 +10,10 @@ import { startCli } from '../../support/cli';
 import { openSession } from '../../support/session';
 
 /** Nodes n0, n1, ... with `ticks` samples each, and jobs that overlap on them. `parts` arranges the samples. */
-async function trace({ nodes, ticks, parts = 1, part = '0', order = 'node, timestamp' }, options = {}) {
+async function trace({ nodes, ticks, parts = 1, part = '0', order = 'node, timestamp', year = 2023 }, options = {}) {
   const session = await openSession({}, options);
   mkdirSync(join(session.folder, 'samples.parquet'));
-  const time = (seconds) => `TIMESTAMP '2023-12-31 20:00:00' + to_seconds(${seconds})`;
+  const time = (seconds) => `TIMESTAMP '${year}-12-31 20:00:00' + to_seconds(${seconds})`;
   const copies = Array.from(
     { length: parts },
     (_, index) =>
@@ -58,8 +58,8 @@ describe('parts come out complete and in order', () => {
     ['by node, but backwards in time', { nodes: 6, ticks: 9000, order: 'node, timestamp DESC' }, 20_000, [WRITE]],
     ['by time, small', { nodes: 12, ticks: 3000, parts: 2, part: 'tick // 1500', order: 'timestamp' }, 20_000, [WRITE]],
     [
-      'by time',
-      { nodes: 30, ticks: 6000, parts: 3, part: 'tick // 2000', order: 'timestamp' },
+      'by time, from before 1970',
+      { nodes: 30, ticks: 6000, parts: 3, part: 'tick // 2000', order: 'timestamp', year: 1969 },
       15_000,
       [REGROUP, WRITE],
     ],
