@@ -109,6 +109,15 @@ test('a format with no schema is held to the common model', async () => {
   expect(report.notes.join()).toContain('No schema describes jobs.csv, power.csv');
 });
 
+test('Parquet samples that repeat exactly are a violation, though a load leaves them out', async () => {
+  const { folder, run } = await openSession();
+  await run(
+    'sql cell',
+    "COPY (SELECT 'a' AS node, TIMESTAMP '2024-01-01' AS time, 1 AS w FROM range(2)) TO 'power.parquet'",
+  );
+  expect(summary(await checkIn(folder, ['power.parquet'], {}))).toEqual([['samples', 'duplicate key', 1, 'a a']]);
+});
+
 test('files that the given schema does not describe cannot pass for it', async () => {
   await expect(check({ 'x.csv': 'node,time,w\n' }, ['x.csv'])).rejects.toThrow('None of these files');
 });

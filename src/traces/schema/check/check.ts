@@ -19,7 +19,8 @@ import { checkCells, type Rule } from './rules';
 /** Checks files against the schemas of their formats, then that they load. It replaces the model in `db`. */
 export async function checkTrace(db: Runner, given: LoadRequest): Promise<CheckReport> {
   const check = new Check(db);
-  const request: LoadRequest = { ...given, paths: [] };
+  // Repeats are among what a check is to find.
+  const request: LoadRequest = { ...given, paths: [], repeats: 'keep' };
   for (const each of given.paths) {
     // A table with no header and no rows, which `load` would refuse.
     const info = await stat(each.path).catch(() => undefined);
