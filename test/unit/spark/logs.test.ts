@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { compress } from 'snappyjs';
@@ -524,4 +524,28 @@ test("a profiler's folder of several applications is split by appIndex, masked a
   ])
     await failing(text).toThrow(/^(?!.*hunter2).*removed_blockmanagers/s);
   await failing('appIndex,executorId,time\n3,"1",5\n').toThrow(/lists no application 3/);
+});
+
+test("a profiler's folder is the same with headers in capitals and rows of bare separators", async () => {
+  const { step, folder } = await load({ log: logText(small('app-1', { 'spark.a': 'b' })) });
+  await step({ export: { format: 'spark-profile', to: 'out' } });
+  const files = filesBelow(join(folder, 'out')).filter((file) => file.endsWith('.csv'));
+  const tables = async (save) => {
+    const saved = files.map((file) => [
+      relative(folder, file),
+      save(readFileSync(file, 'utf8').trim().split('\n')).join('\n'),
+    ]);
+    const { rows } = await load(Object.fromEntries(saved), ['out']);
+    const found = [];
+    for (const file of files) found.push(await rows(`FROM ${basename(file, '.csv')}`));
+    return found;
+  };
+  const clean = await tables((lines) => lines);
+  expect(clean.flat().length).toBeGreaterThan(5);
+  expect(
+    await tables(([header, ...lines]) => {
+      const bare = header.replace(/[^,]/g, '');
+      return [bare, header.toUpperCase(), bare, ...lines, bare];
+    }),
+  ).toEqual(clean);
 });

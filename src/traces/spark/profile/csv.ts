@@ -16,33 +16,47 @@ export interface Csv {
   rows: string;
 }
 
-export async function byHeader(db: Runner, files: string[]): Promise<Csv[]> {
+/** How many empty rows may lie above a header. */
+const MOST_ABOVE = 20;
+const FILLED = '[^,;\\s"]';
+
+/** Groups files by their header, which gets the letter case of the `known` names. */
+export async function byHeader(db: Runner, files: string[], known: string[]): Promise<Csv[]> {
   const groups = new Map<string, string[]>();
   for (const file of files) {
     const isOurs = ['../..', '../../..'].some((up) => existsSync(join(file, up, EXPORT_MARK)));
-    const [line = ''] = await firstLines(db, file, 1);
-    const kind = JSON.stringify([line, isOurs]);
+    const lines = await firstLines(db, file, MOST_ABOVE + 1);
+    const skip = Math.max(
+      0,
+      lines.findIndex((line) => line.match(FILLED)),
+    );
+    const kind = JSON.stringify([lines[skip] ?? '', skip, isOurs]);
     groups.set(kind, [...(groups.get(kind) ?? []), file]);
   }
   return [...groups].map(([kind, files]) => {
-    const [line, isOurs] = JSON.parse(kind) as [string, boolean];
+    const [line, skip, isOurs] = JSON.parse(kind) as [string, number, boolean];
     // A spreadsheet may have saved the file again. No column's name holds any of these.
     const delimiter = /[,;\t]/.exec(line)?.[0] ?? ',';
     const header = line
       .split(delimiter)
-      .map((name, index) => name.trim().replace(/^"(.*)"$/, '$1') || `column${index + 1}`);
+      .map((name, index) => name.trim().replace(/^"(.*)"$/, '$1') || `column${index + 1}`)
+      .map(
+        (name) =>
+          known.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name.replace(/^appIndex_/i, 'appIndex_'),
+      );
     // In the first release's status file nothing is quoted, and the last field may hold commas.
     const loose = delimiter === ',' && header.includes('AppID') && header.at(-1) === 'Description';
     const read = (
       columns: string[],
       dialect: string,
-    ): string => `read_csv(${fileList(files)}, auto_detect = false, header = true,
+    ): string => `read_csv(${fileList(files)}, auto_detect = false, header = true, skip = ${skip},
       ${dialect}, allow_quoted_nulls = false, hive_partitioning = false, filename = 'hpcnb_file', max_line_size = ${2 ** 24},
       buffer_size = ${2 ** 24}, columns = {${columns.map((name) => `${literal(name)}: 'VARCHAR'`).join(', ')}})`;
     const fields = `regexp_extract(line, '^(.*?),(SUCCESS|FAILURE|SKIPPED|UNKNOWN),([^,]*),(.*)$', ['Event Log', 'Status', 'AppID', 'Description'])`;
     const from = loose
-      ? `(SELECT unnest(${fields}), hpcnb_file FROM ${read(['line'], "delim = chr(1), quote = ''")} WHERE line <> '')`
-      : read(header, `delim = ${literal(delimiter)}, quote = '"', escape = '"'`);
+      ? `(SELECT unnest(${fields}), hpcnb_file FROM ${read(['line'], "delim = chr(1), quote = ''")} WHERE regexp_matches(line, '${FILLED}'))`
+      : `${read(header, `delim = ${literal(delimiter)}, quote = '"', escape = '"'`)}
+      WHERE ${header.map((name) => `${identifier(name)} <> ''`).join(' OR ')}`;
     // Our own export guards text against spreadsheets.
     const cells = isOurs ? `${originalText('COLUMNS(*)')} AS '\\0'` : '*';
     return { files, header, rows: `SELECT ${cells}, ${folderOf('hpcnb_file')} AS hpcnb_folder FROM ${from}` };

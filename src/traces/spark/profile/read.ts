@@ -18,6 +18,13 @@ const REPLACED: Record<string, string> = {
   AppID: 'App ID',
 };
 
+/** What either release may call the columns of a table. */
+const namesIn = (table: string): string[] => [
+  ...(COLUMNS.get(table) ?? []).flatMap(({ name }) => [name, REPLACED[name] ?? name]),
+  'propertyName',
+  'propertyValue',
+];
+
 interface Profiles {
   /** A query for each table that some folder has. Those of properties have a row for each application. */
   queries: Record<string, string>;
@@ -36,7 +43,7 @@ export async function readProfiles(db: Runner, files: string[], after: number): 
     const table = basename(name, '.csv');
     if (!ALL_TABLES.includes(table)) left.push(name);
     else {
-      const kinds = await byHeader(db, own);
+      const kinds = await byHeader(db, own, namesIn(table));
       const select = (csv: Csv): Promise<string> => selectFrom(db, table, csv).catch(blaming(name));
       selects[table] = unionOf(await mapAsync(kinds, select, { concurrency: 1 }));
     }
@@ -57,7 +64,7 @@ const blaming =
 
 /** Makes `hpcnb.profile_apps`, which gives each folder's applications numbers of their own. Gives their count. */
 async function numberApplications(db: Runner, files: string[], after: number): Promise<number> {
-  const selects = (await byHeader(db, files)).map((csv) => {
+  const selects = (await byHeader(db, files, namesIn(basename(APPLICATIONS, '.csv')))).map((csv) => {
     refuseMissing(csv, ['appId', 'startTime']);
     return `SELECT hpcnb_folder, ${ownIndex(csv)} AS hpcnb_index, try_cast(startTime AS BIGINT) AS startTime FROM (${csv.rows})`;
   });
