@@ -2,11 +2,12 @@ import type { TraceFormat } from '../format';
 import { refuseMisfit, tableFor, withHeader } from './match';
 import { mapModel } from './model';
 import { readTyped, type TypedTable } from './read';
+import { dropSpreadsheetRows } from './spreadsheetRows';
 import { inSchema, SchemaTables } from './tables';
 import type { TableSchema, TraceSchema } from './types';
 
 /** The format that a schema describes. */
-export function schemaFormat(schema: TraceSchema): TraceFormat {
+export function schemaFormat(schema: TraceSchema, { isOwn = false } = {}): TraceFormat {
   return {
     name: schema.name,
     schema,
@@ -20,10 +21,12 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
       const converted = inputs.some(({ text, archive }) => text ?? archive)
         ? await (await import('../input/convert')).convertInputs(db, schema, inputs, context.folder)
         : { inputs, notes: [] };
+      const notes: string[] = [...converted.notes];
       for (const input of converted.inputs) {
         const table = tableFor(schema, input.header, input.path);
         if (!table) throw new Error(`${input.path} has the columns of no table of ${schema.name}.`);
         const opened = await context.open({ ...input, timezone: schema.timezone ?? input.timezone });
+        if (isOwn) notes.push(...(await dropSpreadsheetRows(db, opened)));
         const typed = await inSchema(schema, table.name, readTyped(db, table, opened, context));
         read.set(table, [...(read.get(table) ?? []), typed]);
       }
@@ -31,7 +34,7 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
       const sideOf = ({ name }: TableSchema): string =>
         Object.entries(schema.model ?? {}).find(([, mapping]) => mapping.from === name)?.[0] ?? name;
       return {
-        notes: converted.notes,
+        notes,
         views: await tables.views(),
         sources: await mapModel(db, tables),
         tables: [...read].flatMap(([table, parts]) => parts.map((part) => ({ table: part, holds: sideOf(table) }))),
@@ -43,7 +46,7 @@ export function schemaFormat(schema: TraceSchema): TraceFormat {
 /** The format of a schema that the user named. A file that is meant for it and does not fit is an error. */
 export function ownFormat(schema: TraceSchema): TraceFormat {
   return {
-    ...schemaFormat(schema),
+    ...schemaFormat(schema, { isOwn: true }),
     adopt: (input) => withHeader(schema, input) ?? void refuseMisfit(schema, input),
   };
 }

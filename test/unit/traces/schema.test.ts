@@ -213,3 +213,24 @@ tables:
     [null, null],
   ]);
 });
+
+test.each([
+  ['zone,w,spare\n,[W],kWh\na,1,5\nb,2,\nTotal,3,5\n', 'a 1,b 2', ['units', 'totals']],
+  ['zone;w;spare\n;;%\na;1,5;5\nb;2;6\nSum;3,5;\n', 'a 1.5,b 2', ['units', 'totals']],
+  ['zone,w,spare\ns,,\nb,2,\ntotal,9,\n', 's,b 2,total 9', []],
+])(
+  "a spreadsheet's units and totals are left out, and records that look like them are not, %#",
+  async (text, kept, kinds) => {
+    const columns = [
+      { name: 'zone', type: 'VARCHAR' },
+      { name: 'w', type: 'DOUBLE' },
+    ];
+    const { step, rows } = await openSession({
+      's.trace.yaml': JSON.stringify({ name: 'x', tables: [{ name: 'zones', columns }] }),
+      'zones.csv': text,
+    });
+    const outputs = await step({ load: { paths: 'zones.csv', schema: 's.trace.yaml' } });
+    expect((await rows('FROM zones')).map(({ zone, w }) => `${zone} ${w ?? ''}`.trim()).join()).toBe(kept);
+    expect(JSON.stringify(outputs).match(/(?<=Left out the row of )\w+/g) ?? []).toEqual(kinds);
+  },
+);
