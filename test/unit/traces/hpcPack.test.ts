@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { parseNotebook } from '../../../src/notebook/file/parse';
 import { cli } from '../../support/cli';
 import { realDataTest, root, shared, tempFolder } from '../../support/files';
@@ -255,4 +256,19 @@ test('the notebook draws every chart from the shipped tables', async () => {
   expect(outputs.filter(({ kind }) => kind === 'chart')).toHaveLength(
     cells.filter(({ kind }) => kind === 'yaml chart').length,
   );
+});
+
+test.each([
+  ['Asia/Kolkata', ['10:10'], ['15:40']],
+  ['Asia/Kathmandu', ['10:10', '11:50'], ['15:55', '17:35']],
+  ['Europe/Berlin', ['10:10', '11:50'], ['11:10', '12:50']],
+])("the notebook's Gantt chart is on the clock of %s", async (timezone, starts, local) => {
+  const { cells } = parseNotebook(readFileSync(join(root, 'notebooks/hpc-pack/report.hpcnb')));
+  const { query } = parse(cells.find(({ text }) => text.includes('Who held each core')).text).data;
+  const jobs = starts.map((time, id) => `${id},2024-03-01T${time}:00Z,2024-03-01T13:00:00Z,n1`);
+  const { step, shown } = await openSession({
+    'jobs.csv': ['job_id,start_time,end_time,nodelist', ...jobs].join('\n'),
+  });
+  await step({ params: { timezone, shown_cores: 9 }, load: { paths: 'jobs.csv', timezone } });
+  expect((await shown(`SELECT DISTINCT strftime(start, '%H:%M') FROM (${query}) ORDER BY 1`)).flat()).toEqual(local);
 });
