@@ -60,6 +60,7 @@ interface EditorApi {
   schemaState: { request: { after: number }; reply: SchemaState };
   /** Makes the text say `schema`, as one step of undo. Refused if the text has changed since `revision`. */
   schemaEdit: { request: { revision: number; schema: Schema }; reply: SchemaState };
+  schemaClose: { request: Nothing; reply: Nothing };
   schemaSave: { request: Nothing; reply: Nothing };
   /** The first rows. The table of the preview before is gone. */
   schemaPreview: { request: Subject; reply: { table?: TableOutput | undefined; notes: string[] } };

@@ -5,12 +5,13 @@ import { openView } from './browser.mjs';
  * `SchemaEditor` is given, since a benchmark has to bundle it first.
  */
 export async function openSchemaPage(browser, SchemaEditor, path, text) {
-  const file = { text, saved: text, gate: undefined };
+  const file = { text, saved: text, closedWith: undefined, gate: undefined };
   const write = (text) => ((file.text = text), host.changed());
   const host = new SchemaEditor(path, {
     text: () => file.text,
     setText: async (text) => (await file.gate, write(text)),
     save: async () => void (file.saved = file.text),
+    closeTab: async () => void (file.closedWith = file.text),
     data: () => undefined,
     isTrusted: () => true,
     limits: () => ({}),

@@ -41,6 +41,19 @@ test('on a slow link, save waits for edits, and typing after Enter is kept', asy
   await expect.poll(() => file.text).toContain('meaning: When it began}');
 });
 
+test('closing by keyboard waits for typing to be written', async () => {
+  const { field, file, hold, keyboard } = await open();
+  const release = hold();
+  await field('unit of run_id').fill('s');
+  await keyboard.press('Control+w');
+  release();
+  await expect.poll(() => file.closedWith).toBe(LAB_SCHEMA.replace('BIGINT}', 'BIGINT, unit: s}'));
+
+  await field('meaning of began').fill('When');
+  await keyboard.press('Control+k');
+  await expect.poll(() => file.text).toContain('meaning: When}');
+});
+
 test('a second click during a removal takes no other column', async () => {
   const { page, field, file, hold } = await open();
   const release = hold();

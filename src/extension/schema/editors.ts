@@ -57,6 +57,8 @@ export class SchemaEditors implements vscode.CustomTextEditorProvider {
       text: () => document.getText(),
       setText: (text) => setText(document, text),
       save: async () => void (document.isDirty && (await document.save())),
+      closeTab: async () =>
+        void (panel.active && (await vscode.commands.executeCommand('workbench.action.closeActiveEditor'))),
       data: () => this.chosen.of(uri),
       chooseData: async () => {
         const paths = await askForData(vscode.Uri.file(folder));

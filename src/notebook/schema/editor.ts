@@ -28,6 +28,8 @@ export interface EditorHost {
   /** As one step of undo. `changed` is to be called before this ends. */
   setText(text: string): Promise<void>;
   save(): Promise<void>;
+  /** Closes the editor's tab as the user would, with the question about unsaved changes. */
+  closeTab(): Promise<void>;
   /** The files last chosen for this schema, if any. */
   data(): string[] | undefined;
   chooseData(): Promise<string[] | undefined>;
@@ -74,6 +76,7 @@ export class SchemaEditor {
       return this.state();
     },
     schemaSave: () => this.host.save().then(() => ({})),
+    schemaClose: () => this.host.closeTab().then(() => ({})),
     schemaPreview: (subject, signal) => this.preview(subject, signal),
     schemaCheck: (_, signal) => this.check(signal),
     schemaChooseData: () => this.host.chooseData().then(() => ({})),

@@ -21,6 +21,13 @@ type Tab = (typeof TABS)[number];
 
 const MOST_PROBLEMS = 5;
 
+/** The keys, with Ctrl or Cmd, that VS Code would act on before an edit has reached it. */
+const AFTER_EDITS: Record<string, 'schemaSave' | 'schemaClose'> = {
+  s: 'schemaSave',
+  w: 'schemaClose',
+  f4: 'schemaClose',
+};
+
 /** The page of a schema editor. The file's text is the only truth: each edit goes there, and comes back as a state. */
 export class Editor {
   private readonly activity = new Activity();
@@ -83,17 +90,20 @@ export class Editor {
     return isUnsent(field) && this.tabs.panes.contains(field) ? field : undefined;
   }
 
-  /** Save must include unsent typing and the edits on their way. During typing, undo belongs to the field. */
+  /** Save and close must follow unsent typing and the edits on their way. During typing, undo belongs to the field. */
   private onKey(event: KeyboardEvent): void {
     const field = this.typing;
     const key = (event.ctrlKey || event.metaKey) && !event.altKey ? event.key.toLowerCase() : '';
     if (field && event.key === 'Escape') field.value = field.defaultValue;
     if (field && (key === 'z' || key === 'y')) event.stopPropagation();
-    if (key !== 's' || event.shiftKey || !(field ?? this.unwritten)) return;
+    // These may close all editors, or start a chord that does.
+    if (key === 'k' || key === 'q' || (key === 'w' && event.shiftKey)) handIn(field);
+    const request = AFTER_EDITS[key];
+    if (!request || event.shiftKey || !(field ?? this.unwritten)) return;
     event.stopPropagation();
     event.preventDefault();
     handIn(field);
-    void this.run(undefined, () => this.ask('schemaSave', {}));
+    void this.run(undefined, () => this.ask(request, {}));
   }
 
   private change(edit: (schema: Schema) => unknown): void {
