@@ -11,10 +11,19 @@ import type { Export } from './exports';
 import type { Named } from './names';
 
 /** A legend is free text, in which `_total` alone may well mean a sum. */
-const COUNTER_NAME = /_(joules|seconds)_total$/;
+const COUNTER_NAME = /_(joules|seconds)_total$/i;
+
+/** A metric's name as the rules for counters have it, since a legend or a spreadsheet may change its case. */
+function ruleName(name: string, { options }: Input): string {
+  const rules = [...READY.filter(({ counter }) => counter), ...(options?.counters ?? [])];
+  const rule = rules.find(({ metric }) => metric.toLowerCase() === name.toLowerCase());
+  return rule?.metric ?? name.replace(COUNTER_NAME, (ending) => ending.toLowerCase());
+}
 
 /** Whether a series is a running total. One that may equally be the rate of it is refused. */
-export function isCounter({ heading, name, labels }: Named, { path, options }: Input): boolean {
+export function isCounter({ heading, name: spelt, labels }: Named, input: Input): boolean {
+  const { path, options } = input;
+  const name = ruleName(spelt, input);
   const ready = READY.find(({ metric, counter }) => counter && metric === name);
   const isStated = options?.counters?.some(({ metric }) => metric === name);
   if (!isStated && !ready && !COUNTER_NAME.test(name)) return false;
@@ -69,7 +78,8 @@ FROM (${cells}) JOIN (VALUES ${ids.join(', ')}) ids(heading, series) USING (head
 
   const notes: string[] = [];
   const placed = extents.flatMap((extent): Placed[] => {
-    const { node: host, name, labels } = series[extent.id]!;
+    const { node: host, name: spelt, labels } = series[extent.id]!;
+    const name = ruleName(spelt, input);
     const node = nodes.get(host);
     return node ? [{ ...extent, input, node, labels: { ...labels, __name__: name }, fallback: name }] : [];
   });

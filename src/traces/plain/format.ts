@@ -40,6 +40,13 @@ async function mapSamples(db: Runner, table: Table): Promise<Source> {
   const [node = '', time = ''] = [NODE, TIME].map((names) => findColumn(header, names));
   const timestamp = await timeColumn(db, table, time);
   const metrics = header.filter((name) => name !== node && name !== time);
+  const stated = table.input.options?.counters ?? [];
+  const counter = metrics.find((name) => stated.some(({ metric }) => metric.toLowerCase() === name.toLowerCase()));
+  if (counter)
+    throw new Error(
+      `The option counters names ${counter}, but ${table.input.path} is a plain sample table, whose values are taken as they are. ` +
+        'Give it the rate, or the columns time, node, metric and value.',
+    );
   return {
     holds: 'samples',
     table,

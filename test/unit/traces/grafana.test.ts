@@ -150,3 +150,18 @@ realDataTest("Nocona's five exports keep the energy of power alone", async () =>
   );
   expect(await value('SELECT sum(energy_kwh) FROM job_summary')).toBeCloseTo(335.9934, 4);
 });
+
+test('a counter is one in any letter case, and never power as it stands', async () => {
+  const long = (name) => ({ 'a.csv': `time,node,metric,value\n${TIME},n1,${name},0\n${TIME + 60_000},n1,${name},600` });
+  for (const [name, column, options] of [
+    ['NODE_RAPL_PACKAGE_JOULES_TOTAL', 'node_rapl_package_watts'],
+    ['Meter_Joules_Total', 'meter_watts'],
+    ['Power', 'power_per_second', { counters: 'power' }],
+  ])
+    expect(await (await load(long(name), options)).value(`SELECT max(${column}) FROM samples`)).toBe(10);
+
+  const plain = (names) => ({ 'a.csv': `node,time,${names}\nn1,${TIME},5,5` });
+  const { column } = await load(plain('node_rapl_package_joules_total,node_cpu_seconds_total'));
+  expect(await column('SELECT role FROM metrics')).toEqual([null, null]);
+  await expect(load(plain('Power,load'), { counters: 'power' })).rejects.toThrow('is a plain sample table');
+});
