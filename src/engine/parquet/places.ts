@@ -51,8 +51,9 @@ export class Places {
   }
 
   private keyOf({ column, descending }: View['sort'][number]): Key {
-    const { kind } = columnAt(this.columns, column);
-    if (kind !== 'nested' && kind !== 'other') return { value: slot(column), descending };
+    const { kind, type } = columnAt(this.columns, column);
+    // An interval's sort key would put 100 hours before one day.
+    if ((kind !== 'nested' && kind !== 'other') || type === 'INTERVAL') return { value: slot(column), descending };
     // `<` need not order these as ORDER BY does.
     return { value: `create_sort_key(${slot(column)}, '${direction(descending)}')`, descending: false };
   }

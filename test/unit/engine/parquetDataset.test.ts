@@ -132,7 +132,8 @@ test('a big file is summarised from a sample, and deep pages of a sort are right
 test('deep pages of a view are those of a full sort, with ties, NULL, NaN and nesting', async () => {
   const rows = (from, to) => `SELECT range AS id, [NULL, 'nan'::DOUBLE, -0.0::DOUBLE, 0, 1][range % 5 + 1] AS few,
     nullif([nullif(range % 3, 0), nullif(range % 7, 0)], [1, 1]) AS list, 'n' || range * 7919 % 1000 AS text,
-    hash(range) % 500 AS unmarked FROM range(${from}, ${to})`;
+    hash(range) % 500 AS unmarked, [INTERVAL 1 MONTH, INTERVAL 30 DAY, INTERVAL 31 DAY, INTERVAL 730 HOUR][range % 4 + 1] AS span
+    FROM range(${from}, ${to})`;
   const folder = await writeParquet({ 'a.parquet': rows(0, 250_000), 'b.parquet': rows(250_000, 500_000) });
   const { db, page } = await openParquet(folder);
   const [up, down] = [false, true].map((descending) => (column) => ({ column, descending }));
@@ -140,6 +141,7 @@ test('deep pages of a view are those of a full sort, with ties, NULL, NaN and ne
     [{ sort: [down(1), up(3)] }, 'ORDER BY few DESC, text, id'],
     [{ sort: [up(1)] }, 'ORDER BY few, id'],
     [{ sort: [down(2)] }, 'ORDER BY list DESC, id'],
+    [{ sort: [up(5)] }, 'ORDER BY span, id'],
     // The rows that are sampled all come first, so the first guess is wrong.
     [{ sort: [up(4)] }, 'ORDER BY unmarked, id'],
     [{ filters: [{ column: 1, test: 'notNull', value: '' }] }, 'WHERE few NOT NULL ORDER BY id'],
