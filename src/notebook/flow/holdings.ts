@@ -1,4 +1,5 @@
 import { partition } from 'es-toolkit';
+import { SqlError } from '../../engine/errors';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { Session } from '../session';
@@ -110,7 +111,7 @@ export class Holdings {
         return false;
       default: {
         const [cascades, original] = [await drop(db, kind, name), this.originals.get(resource)];
-        if (original) await db.run(original);
+        if (original) await db.run(original).catch(unlessItsTraceIsGone);
         return cascades;
       }
     }
@@ -140,6 +141,11 @@ export class Holdings {
       for (const [resource, held] of ours) if (!there.has(resource) || !held.form) held.key = SPOILT;
     }
   }
+}
+
+/** A macro that came with a trace calls others of that trace, and has no place without it. */
+function unlessItsTraceIsGone(error: unknown): void {
+  if (!(error instanceof SqlError && error.kind === 'Catalog')) throw error;
 }
 
 async function settingsOf(db: Runner): Promise<Map<string, string | null>> {

@@ -159,6 +159,19 @@ test('every macro of a session with a Batsim run is known as ours, and comes bac
   expect(await macros()).toEqual(before);
 });
 
+test("a cell that replaced one of Batsim's macros can be deleted together with the load", async () => {
+  const editor = openNotebook({
+    load: step({ load: join(root, 'notebooks/batsim/runs') }),
+    own: sql('CREATE OR REPLACE MACRO expand_intervals(text) AS 1'),
+    last: sql('SELECT 2'),
+  });
+  await editor.runAll();
+  editor.cells.shift();
+  await editor.remove('own');
+  await editor.run('last');
+  expect(editor.rows('last')).toEqual([['2']]);
+});
+
 test('a cell that needs 20,000 statements, each the one before, is planned', async () => {
   const { notebook } = openNotebook({
     rows: sql(`CREATE TABLE t (n INT); ${'INSERT INTO t VALUES (1);'.repeat(20_000)}`),
