@@ -36,6 +36,8 @@ export interface Input {
   found?: boolean;
   /** True for a server once all that was asked of it is kept, so that a later load reads only `files`. */
   isFetchedWhole?: boolean;
+  /** The kept files that say that a server had no data for a period. */
+  emptyFiles?: string[];
 }
 
 export interface TextLayout {

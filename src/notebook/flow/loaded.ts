@@ -13,7 +13,7 @@ const HOLDS_PARTS = /=|\.(parquet|parq|pq)$/i;
  */
 export async function watchesOf(trace: Trace, given: string[], folder: string, scratch: string): Promise<Watch[]> {
   const named = given.filter((text) => text && !isUrl(text)).map((text) => resolveFrom(folder, text));
-  const read = trace.inputs.flatMap(({ input }) => input.files);
+  const read = trace.inputs.flatMap(({ input: { files, emptyFiles = [] } }) => [...files, ...emptyFiles]);
   const paths = new Set([...named, ...read, ...trace.left.filter((path) => !NOT_DATA.test(path))]);
   const roots = [...named, ...trace.inputs.map(({ input }) => input.path)];
   const isInside = (path: string): boolean => roots.some((root) => isWithin(path, root));

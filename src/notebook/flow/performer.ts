@@ -110,7 +110,7 @@ export class Performer {
           unwatched: servers.some(({ isFetchedWhole }) => !isFetchedWhole),
         };
     // The step itself writes the files that keep what a server gave.
-    const fetched = new Set(servers.flatMap(({ files }) => files));
+    const fetched = new Set(servers.flatMap(({ files, emptyFiles = [] }) => [...files, ...emptyFiles]));
     if (fetched.size === 0 && isEqual(facts, learned.get(node.subject))) return node;
     learned.set(node.subject, facts);
     // Files that were not known before the step can only be looked at after it.

@@ -19,7 +19,7 @@ const NO_POINTS = 'SELECT NULL::VARCHAR AS labels, NULL::TIMESTAMP AS timestamp,
 export class Fetcher {
   readonly notes = new Set<string>();
   private readonly now = Math.floor(Date.now() / 1000);
-  private readonly empties: (() => Promise<unknown>)[] = [];
+  private readonly empties: (() => Promise<Piece>)[] = [];
   outage: Unavailable | undefined;
 
   constructor(
@@ -53,8 +53,10 @@ export class Fetcher {
   }
 
   /** Records the periods that had no data, so that they are not asked for again. */
-  async keepEmpties(): Promise<void> {
-    for (const keep of this.empties) await keep();
+  async keepEmpties(): Promise<Piece[]> {
+    const pieces: Piece[] = [];
+    for (const keep of this.empties) pieces.push(await keep());
+    return pieces;
   }
 
   /** Whether the server will get no more samples of a period. */

@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit';
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Runner } from '../../engine/runner';
@@ -29,6 +30,7 @@ export async function readServer(
   const fetcher = new Fetcher(db, new Client(server, db.task.signal, context.credentials), step, work);
 
   const before = points.series.length;
+  const empties: Piece[] = [];
   let isPartial = !fetcher.isPast(period);
   for (const query of queries) {
     const pieces = await fetcher
@@ -40,7 +42,8 @@ export async function readServer(
         );
       });
     isPartial ||= pieces.some(({ warnings }) => warnings.length > 0);
-    const filled = pieces.filter((piece) => piece.points > 0);
+    const [filled, empty] = partition(pieces, (piece) => piece.points > 0);
+    empties.push(...empty);
     input.files.push(...filled.map(({ path }) => path).sort());
     if (filled.length > 0) await addKept(db, filled, period, { input, query, work }, points);
     else if (query.given) fetcher.notes.add(`${server} has no data for ${query.name} from ${inWords(period)}.`);
@@ -61,7 +64,7 @@ export async function readServer(
     );
   }
   // Only now, since a server that has nothing at all is more likely the wrong one, or not ready.
-  await fetcher.keepEmpties();
+  input.emptyFiles = [...empties, ...(await fetcher.keepEmpties())].map(({ path }) => path);
   input.isFetchedWhole = !isPartial && !fetcher.outage;
   points.notes.push(
     `The samples of ${server}, every ${step} s from ${inWords(period)}, are kept in ${keep}.`,

@@ -219,6 +219,19 @@ describe.skipIf(!hasPrometheus)('a real Prometheus', () => {
     expect((await editor.standings()).load).toBe('unsure');
   });
 
+  test('is stale once the note that a query had no data is deleted', async () => {
+    const queries = ['ipmi_dcmi_power_consumption_watts', 'no_such_metric'];
+    const editor = openNotebook({ load: step({ load: { paths: server.url, ...span(0, 10), queries } }) });
+    await editor.runAll();
+    expect(await editor.standings()).toEqual({ load: 'fresh' });
+    const [{ file }] = await editor.peek(
+      `SELECT file_name AS file FROM parquet_file_metadata('${editor.folder}/prometheus-data/*/*/*') WHERE num_rows = 0`,
+    );
+    rmSync(file);
+    expect(await editor.runStale()).toEqual(['load']);
+    expect(await editor.standings()).toEqual({ load: 'fresh' });
+  });
+
   test('is left alone if what was kept is of a later format', async () => {
     const { folder, run, step } = await fetchFrom(server, span(0, 10));
     const [file] = filesIn(join(folder, 'prometheus-data'));
