@@ -21,6 +21,7 @@ export async function choosePaths(
     canSelectFolders: kind === 'folders',
     canSelectMany: true,
   });
+  uris?.forEach(refuseClientFile);
   return uris?.map(({ fsPath }) => fsPath);
 }
 

@@ -85,3 +85,19 @@ suite('Notebook files', () => {
     assert.equal(read(mine), '# My own\n');
   });
 });
+
+suite('A remote window', () => {
+  test("refuses data on the user's own computer", async () => {
+    const { showQuickPick, showOpenDialog } = vscode.window;
+    // No test can click Show Local, so the answers are given here.
+    Object.assign(vscode.window, {
+      showQuickPick: async ([files]) => files,
+      showOpenDialog: async () => [vscode.Uri.parse('vscode-local:/home/me/jobs.txt')],
+    });
+    try {
+      await assert.rejects(async () => vscode.commands.executeCommand('hpcnb.analyseMyCluster'), /your own computer/);
+    } finally {
+      Object.assign(vscode.window, { showQuickPick, showOpenDialog });
+    }
+  });
+});
