@@ -1,3 +1,4 @@
+import { difference, without } from 'es-toolkit';
 import type { Runner } from '../../engine/runner';
 import { identifier, literal } from '../../engine/sql';
 import type { Table, Time } from '../format';
@@ -7,7 +8,7 @@ import { timeColumn } from '../input/times';
 import type { NodeNames } from '../model/nodeNames';
 import { TIME } from '../plain/format';
 import { longColumns, type LongColumns } from './format';
-import { oddOneOut, plainSeries, splitNames, type Named } from './names';
+import { extraHeadings, oddOneOut, plainSeries, splitNames, type Named } from './names';
 
 /** An export of either shape, as a value to a row. */
 export interface Export {
@@ -16,6 +17,8 @@ export interface Export {
   /** A query for `heading`, `hpcnb_time`, `cell`, its row's `hpcnb_order`, and `hpcnb_line`, which tells repeats of a time apart. */
   cells: string;
   series: Named[];
+  /** The columns that are no series. */
+  extras?: string[];
 }
 
 export async function readExport(db: Runner, table: Table, names: NodeNames): Promise<Export> {
@@ -36,18 +39,22 @@ function named(headings: string[], { input }: Table, names: NodeNames): Named[] 
   return series;
 }
 
-function readWide(table: Table, time: string, timestamp: Time, names: NodeNames): Pick<Export, 'cells' | 'series'> {
+function readWide(
+  table: Table,
+  time: string,
+  timestamp: Time,
+  names: NodeNames,
+): Pick<Export, 'cells' | 'series' | 'extras'> {
   const headings = table.input.header.filter(Boolean);
   const repeated = headings.find((name, index) => headings.indexOf(name) < index);
   if (repeated)
     throw new Error(`${table.input.path} has two columns headed "${repeated}". Export one series per node and metric.`);
+  const columns = without([...table.types.keys()], time);
+  const extras = extraHeadings(columns);
   return {
-    series: named(
-      [...table.types.keys()].filter((column) => column !== time),
-      table,
-      names,
-    ),
-    cells: `FROM (SELECT * EXCLUDE (${identifier(time)}), rowid AS hpcnb_line, rowid AS hpcnb_order, ${timestamp.sql} AS hpcnb_time FROM ${table.relation})
+    series: named(difference(columns, extras), table, names),
+    extras,
+    cells: `FROM (SELECT * EXCLUDE (${[time, ...extras].map(identifier).join(', ')}), rowid AS hpcnb_line, rowid AS hpcnb_order, ${timestamp.sql} AS hpcnb_time FROM ${table.relation})
   UNPIVOT (cell FOR heading IN (COLUMNS(* EXCLUDE (hpcnb_line, hpcnb_order, hpcnb_time))))`,
   };
 }

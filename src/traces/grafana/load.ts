@@ -16,6 +16,8 @@ export async function loadGrafana(db: Runner, inputs: Input[], context: LoadCont
   const { nodes, notes } = names.match(exports.flatMap(({ series }) => series.flatMap(({ node }) => node || [])));
   const sources: SampleSource[] = [];
   for (const each of exports) {
+    for (const extra of each.extras ?? [])
+      notes.push(`${each.table.input.path}: Left out the column "${extra}", which names no node.`);
     const [counters, gauges] = partition(each.series, (series) => isCounter(series, each.table.input));
     if (gauges.length > 0 || counters.length === 0)
       sources.push(await toSamples(db, { ...each, series: gauges }, nodes));

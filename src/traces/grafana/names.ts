@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit';
 import { isIP } from 'node:net';
 import { hostOf, type NodeNames } from '../model/nodeNames';
 import { groupBy, type Labels } from '../prometheus/series';
@@ -35,6 +36,17 @@ export function areSeriesNames(names: string[]): boolean {
   const sides = sidesOf(names);
   if (sides) return sides.some((side) => side.every(isHostLike));
   return names.length > 1 && names.every((name) => /^[a-z][\w.-]*\d[\w.-]*$/i.test(name));
+}
+
+/** Headings of plain words, such as `Comment`, beside those of series. */
+export function extraHeadings(names: string[]): string[] {
+  const [words, rest] = partition(names, (name) => /^[\p{L} _]+$/u.test(name));
+  return rest.length > 0 && areSeriesNames(rest) ? words : [];
+}
+
+/** Whether a heading is a host's name and no more, so that a plain word beside it could be one too. */
+export function isBareHost(name: string): boolean {
+  return /^[\w.-]*\d[\w.-]*$/.test(name);
 }
 
 /** Splits the names of one export's series. A name with no metric gets `fallback`. */

@@ -44,6 +44,7 @@ export async function textInput(db: Runner, path: string, columns?: string[], am
   }
   const first = lines.find((line) => line.trim()) ?? '';
   if (columns) {
+    refuseTitle(path, lines);
     for (const delimiter of DELIMITERS) {
       // `sacct -p` closes each line with a delimiter, and a spreadsheet may add several.
       const fields = [first.split(delimiter), split(first, delimiter)].find(
@@ -62,6 +63,16 @@ export async function textInput(db: Runner, path: string, columns?: string[], am
   }
   const [delimiter = ','] = DELIMITERS.toSorted((a, b) => first.split(b).length - first.split(a).length);
   return input(split(first, delimiter), delimiter, 1);
+}
+
+/** A spreadsheet pads a title with delimiters, so that it has the fields of a record. A lone id has a digit and no space. */
+function refuseTitle(path: string, lines: string[]): void {
+  const index = lines.findIndex((line) => /[^\s,;|]/.test(line));
+  const [, title] = /^("[^"]*"|[^,;|\t]*)[,;|\t][\s,;|]*$/.exec(lines[index] ?? '') ?? [];
+  if (title && /^\D*$|\S\s+\S/.test(title))
+    throw new Error(
+      `${path} has no header, and line ${index + 1} holds a title, not the fields of "columns". Remove it.`,
+    );
 }
 
 /** Reads a text file into a table of trimmed text, with NULL for blank cells, and gives its column names. */

@@ -165,3 +165,13 @@ test('a counter is one in any letter case, and never power as it stands', async 
   expect(await column('SELECT role FROM metrics')).toEqual([null, null]);
   await expect(load(plain('Power,load'), { counters: 'power' })).rejects.toThrow('is a plain sample table');
 });
+
+test('a column that is no series is left out and named, unless it could be a node', async () => {
+  const under = (header) => load({ 'power.csv': `${header}\n${TIME},300,checked,400` });
+  for (const header of ['Time,power | n1,Comment,power | n2', 'Time,n1:9100,Comment,n2:9100']) {
+    const { notes, column } = await under(header);
+    expect(await column('SELECT power FROM samples ORDER BY node')).toEqual([300, 400]);
+    expect(notes).toContain('Left out the column "Comment"');
+  }
+  await expect(under('Time,n1,login,n2')).rejects.toThrow('the column "login" may or may not be a node');
+});

@@ -174,6 +174,15 @@ describe('sacct', () => {
     );
   });
 
+  test('with no header takes no padded title for a job, and no lone id for a title', async () => {
+    const under = (first) =>
+      load({ 'jobs.csv': `${first}\n7,1709510400,1709514000` }, { paths: 'jobs.csv', columns: 'job_id,start,end' });
+    for (const title of ['Jobs,,', 'March 2024,,', '"Jobs, by day",,'])
+      await expect(under(title)).rejects.toThrow('line 1 holds a title');
+    await expect(under(',,\nJobs,,')).rejects.toThrow('line 2 holds a title');
+    expect(await (await under('6_1,,')).shown('SELECT job_id FROM jobs ORDER BY 1')).toEqual([['6_1'], ['7']]);
+  });
+
   test('keeps both runs of a requeued job, but one record of a run that two exports list', async () => {
     const header = 'JobID|State|Start|End|NodeList';
     const files = {
