@@ -5,7 +5,6 @@ import type { Session, SessionOptions } from '../notebook/session';
 import { loadNotes } from '../notebook/steps/messages';
 import { joinOptions, loadOptions, OPTIONS, type Settings } from '../notebook/steps/options';
 import { pairs, UsageError, type Invocation } from './invocation';
-import { rereadable } from './pipes';
 import { ProgressLine } from './progress';
 
 const progress = new ProgressLine(process.stderr);
@@ -62,8 +61,7 @@ export async function loadPaths(
   settings: Settings,
   onlyFor?: string[],
 ): Promise<void> {
-  const files = await Promise.all(paths.map((path) => rereadable(db, path)));
-  const options = { ...loadOptions(files, settings.load), onlyFor };
+  const options = { ...loadOptions(paths, settings.load), onlyFor };
   const trace = await session.workspace.load(db, options, joinOptions(null, settings.join));
   for (const { text } of loadNotes(options, trace)) tell(text);
 }

@@ -100,7 +100,7 @@ export class Session {
       return !unmet;
     }
     if (part.kind === 'statement')
-      await runStatement(part.statement, this.folder, (sql) => this.showQuery(db, sql, show));
+      await runStatement(db, part.statement, this.folder, (sql) => this.showQuery(db, sql, show));
     if (part.kind === 'step') await this.runStep(db, cell, part, show);
     if (part.kind === 'chart') await this.runChart(db, cell.text, show);
     return true;

@@ -34,7 +34,7 @@ export function queryAt(text: string, offset = Infinity): Statement {
 export async function explain(db: Runner, query: string, folder: string, isTimed: boolean): Promise<string> {
   const plan = async (prefix: string): Promise<unknown> => {
     let json = '';
-    await eachStatement(query, folder, async (sql) => {
+    await eachStatement(db, query, folder, async (sql) => {
       // What the query needs of the model's costly columns is computed first, so it is in the plan but not in the time.
       const read = (): Promise<{ explain_value: string }> => db.row(`${prefix} ${sql}`);
       json = (await db.connection.deferred.supply(db, sql, read)).explain_value;

@@ -73,7 +73,7 @@ export class OpenFile {
     try {
       await this.connection.use({ signal }, (db) => {
         this.keep(undefined);
-        return eachStatement(sql, dirname(this.dataset.path), async (statement) =>
+        return eachStatement(db, sql, dirname(this.dataset.path), async (statement) =>
           this.keep(await this.results.capture(db, statement)),
         );
       });

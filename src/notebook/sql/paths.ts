@@ -47,9 +47,10 @@ export interface Anchored {
   original(span: Span): Span;
 }
 
-export function anchorPaths(sql: string, folder: string): Anchored {
+/** `copies` are files to read in place of some paths. */
+export function anchorPaths(sql: string, folder: string, copies?: ReadonlyMap<string, string>): Anchored {
   const edits = splitStatements(sql)
-    .flatMap(({ tokens }) => findEdits(tokens, folder))
+    .flatMap(({ tokens }) => findEdits(tokens, folder, copies))
     .sort((a, b) => a.start - b.start);
   const anchored = edits.reduceRight((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), sql);
   const back = (offset: number): number => {
@@ -64,7 +65,7 @@ export function anchorPaths(sql: string, folder: string): Anchored {
   return { sql: anchored, original: ({ start, end }) => ({ start: back(start), end: back(end) }) };
 }
 
-function findEdits(tokens: Token[], folder: string): Edit[] {
+function findEdits(tokens: Token[], folder: string, copies?: ReadonlyMap<string, string>): Edit[] {
   const word = (index: number): string => tokens[index]?.text.toUpperCase() ?? '';
   const edits: Edit[] = [];
   const wrap = (from: number, to: number, before: string, after: string): void => {
@@ -87,7 +88,10 @@ function findEdits(tokens: Token[], folder: string): Edit[] {
     const [previous, scope] = [word(index - 1), open.at(-1) ?? { caller: '', listsTables: false }];
     const isTop = open.length === 1;
     const isQuoted = /^['"]/.test(token.text);
-    if (word(0) === 'COPY' && isTop && previous === 'TO') {
+    const copy = token.kind === 'string' && copies?.get(unquoted(token));
+    if (copy) {
+      edits.push({ start: token.start, end: endOf(token), text: literal(copy) });
+    } else if (word(0) === 'COPY' && isTop && previous === 'TO') {
       const to = token.text === '(' ? endOfArgument(tokens, index + 1) + 1 : index + (token.text === '$' ? 1 : 0);
       if (isQuoted) replace(token, (path) => resolve(folder, path));
       else if (to > index) wrap(index, to, '(memory.main.hpcnb_write_path(', '))');

@@ -1,24 +1,29 @@
 import { PlacedError, SqlError } from '../../engine/errors';
+import { rereadable } from '../../engine/pipes';
+import type { Runner } from '../../engine/runner';
 import { splitStatements, type Statement } from '../../engine/statements';
-import { anchorPaths } from './paths';
+import { anchorPaths, resolveFrom } from './paths';
+import { readsOf } from './reads';
 
 /** Runs each statement of a text in turn. An error comes out with its place in that text. */
 export async function eachStatement(
+  db: Runner,
   text: string,
   folder: string,
   run: (sql: string, isLast: boolean) => Promise<void>,
 ): Promise<void> {
   const statements = splitStatements(text);
   for (const [index, statement] of statements.entries())
-    await runStatement(statement, folder, (sql) => run(sql, index === statements.length - 1));
+    await runStatement(db, statement, folder, (sql) => run(sql, index === statements.length - 1));
 }
 
 export async function runStatement(
+  db: Runner,
   statement: Statement,
   folder: string,
   run: (sql: string) => Promise<void>,
 ): Promise<void> {
-  const anchored = anchorPaths(statement.text, folder);
+  const anchored = anchorPaths(statement.text, folder, await copyPipes(db, statement, folder));
   try {
     await run(anchored.sql);
   } catch (error) {
@@ -28,6 +33,18 @@ export async function runStatement(
     const span = { start: statement.start + Math.min(start, length), end: statement.start + Math.min(end, length) };
     throw new PlacedError(error.message + advice(error), span);
   }
+}
+
+/** The copy of each pipe that a statement reads, by its path as written. */
+async function copyPipes(db: Runner, { tokens }: Statement, folder: string): Promise<Map<string, string>> {
+  const copies = new Map<string, string>();
+  for (const [written, ...rest] of readsOf(tokens).paths) {
+    if (typeof written !== 'string' || rest.length > 0 || copies.has(written)) continue;
+    const path = resolveFrom(folder, written);
+    const copy = await rereadable(db, path);
+    if (copy !== path) copies.set(written, copy);
+  }
+  return copies;
 }
 
 function advice({ kind, message }: SqlError): string {

@@ -6,6 +6,7 @@ import { jobSamplesLayout, type Layout } from '../../analysis/export/layout';
 import { createJoin, type Join } from '../../analysis/join/join';
 import type { JoinOptions } from '../../analysis/join/options';
 import { fileStamp } from '../../engine/fileStamp';
+import { rereadable } from '../../engine/pipes';
 import type { Runner } from '../../engine/runner';
 import { hpcPackTables } from '../../traces/hpcPack/tables';
 import { loadTrace, type LoadOptions, type LoadRequest, type Trace } from '../../traces/load';
@@ -86,7 +87,7 @@ export class Workspace {
     const paths: LoadOptions['paths'] = [];
     for (const { path, keep, ...each } of options.paths) {
       if (isUrl(path)) paths.push({ ...each, path: serverAddress(path), keep: keep && this.resolve(keep) });
-      else paths.push({ ...each, path: (await demoFolder(db, path)) ?? this.resolve(path) });
+      else paths.push({ ...each, path: (await demoFolder(db, path)) ?? (await rereadable(db, this.resolve(path))) });
     }
     const schemaFile = options.schema && this.resolve(options.schema);
     const format = schemaFile

@@ -1,10 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cli, startCli } from '../../support/cli';
 import { tempFolder } from '../../support/files';
 
+const JOBS = 'job_id,start,end,node\n7,2024-03-04 00:00:00,2024-03-04 03:00:00,n1\n';
 const cell = (kind, text) => `\`\`\`${kind}\n${text}\n\`\`\`\n\n`;
 
 test("query prints the last statement's rows and nothing else", async () => {
@@ -41,8 +44,27 @@ test.each([
   ['in SQL', ["SELECT job_id FROM read_csv('/dev/stdin')"]],
 ])('piped input is read whole, %s', async (_, operands) => {
   const { child, ended } = startCli(['query', ...operands]);
-  child.stdin.end('job_id,start,end,node\n7,2024-03-04 00:00:00,2024-03-04 03:00:00,n1\n');
+  child.stdin.end(JOBS);
   expect(await ended).toMatchObject({ status: 0, stdout: 'job_id\n7\n' });
+});
+
+test.each([
+  ['load', cell('yaml step', 'load: /dev/stdin') + cell('sql cell', 'SELECT node FROM allocations')],
+  ['SQL', cell('sql cell', "FROM read_csv('/dev/stdin') LIMIT 0") + cell('sql cell', "FROM read_csv('/dev/stdin')")],
+])("a notebook's %s reads piped input whole", async (_, text) => {
+  const { child, ended } = startCli(['run', join(tempFolder({ 'a.hpcnb': text }), 'a.hpcnb')]);
+  child.stdin.end(JOBS);
+  expect(await ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/\bn1\n/) });
+});
+
+test.skipIf(process.platform === 'win32').each([
+  [['check', 'jobs.csv'], ': 1 row'],
+  [['query', "SELECT job_id FROM 'jobs.csv'"], 'job_id\n7\n'],
+])('%s reads a named pipe whole', async (args, expected) => {
+  const cwd = tempFolder();
+  execFileSync('mkfifo', ['jobs.csv'], { cwd });
+  const [ended] = await Promise.all([cli(args, { cwd }), writeFile(join(cwd, 'jobs.csv'), JOBS)]);
+  expect(ended).toMatchObject({ status: 0, stdout: expect.stringContaining(expected) });
 });
 
 test('query closes a database file that it attached, so that the file alone holds its tables', async () => {
