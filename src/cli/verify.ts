@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { version } from '../../package.json';
 import type { ParsedCell } from '../notebook/file/cells';
 import type { Digest } from '../notebook/provenance/digest';
 import type { RunRecord } from '../notebook/provenance/record';
@@ -37,10 +38,16 @@ export class Verifier {
     return this.earlier.given;
   }
 
+  /** Each version words its notes and reduces its charts in its own way. */
+  private get isOfThisVersion(): boolean {
+    return this.earlier.versions.hpcnb === version;
+  }
+
   /** Says how the next cell differs, if it does. `record` gives that of the run so far. */
   check({ line }: ParsedCell, digests: Digest[], record: () => RunRecord): string | undefined {
-    const then = this.earlier.cells[this.checked++]?.outputs;
-    const how = difference(then, digests);
+    const isCompared = ({ kind }: Digest): boolean => kind === 'table' || this.isOfThisVersion;
+    const then = this.earlier.cells[this.checked++]?.outputs.filter(isCompared);
+    const how = difference(then, digests.filter(isCompared));
     if (!how && then?.some(({ isHead, whole }) => isHead && !whole)) {
       if (this.needsEveryRow) return `${this.notebook}:${line}: ${GLANCED}`;
       this.glanced.push(line);
@@ -55,10 +62,11 @@ export class Verifier {
   }
 
   conclude(): string {
-    const { cells, time } = this.earlier;
+    const { cells, time, versions } = this.earlier;
     if (cells.length > this.checked)
       throw new Error(`The record has ${counted(cells.length, 'cell')}, and ${this.notebook} only ${this.checked}.`);
     const limits = this.glanced.map((line) => `\n${this.notebook}:${line}: ${GLANCED}`);
+    if (!this.isOfThisVersion) limits.push(`\nThe record is of hpcnb ${versions.hpcnb}, so only tables were compared.`);
     return `Verified: every cell shows what it did at ${time}.${limits.join('')}`;
   }
 }

@@ -123,6 +123,23 @@ test('--verify passes a sum in another order, and names the first cell that diff
   );
 });
 
+test("--verify compares only the tables of another version's record", async () => {
+  const { folder, run, write } = notebook([step('load: n.csv'), sql('SELECT count(*) FROM jobs')]);
+  const jobs = 'job_id,start,end,nodes\n7,1700000000,1700000060,n1\n';
+  write('n.csv', jobs);
+  await run();
+  const path = join(folder, '.hpcnb-cache/runs/n.hpcnb.json');
+  const record = JSON.parse(readFileSync(path, 'utf8'));
+  record.cells[0].outputs.push({ kind: 'note', hash: 'other words', sums: [], count: 0 });
+  write('same.json', JSON.stringify(record));
+  write('old.json', JSON.stringify({ ...record, versions: { hpcnb: '0.1.0' } }));
+  const verify = (name) => run('--verify', '--record', join(folder, name));
+  expect((await verify('same.json')).status).toBe(1);
+  expect(await verify('old.json')).toMatchObject({ status: 0, stderr: expect.stringContaining('only tables') });
+  write('n.csv', `${jobs}8,1700000000,1700000060,n1\n`);
+  expect((await verify('old.json')).status).toBe(1);
+});
+
 test('--verify reads all of a large table or says so, and takes no earlier output for that of a failed run', async () => {
   const { run, write } = notebook([
     step("assert: SELECT x > 0 FROM 'n.csv'"),
