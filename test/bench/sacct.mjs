@@ -62,7 +62,7 @@ export async function sacct(jobs = 1_500_000) {
     DuckDBInstance.create().then((db) => db.connect()).then((db) => db.run(process.argv[1]))`;
   const read = `CREATE TABLE sacct AS FROM read_csv('${file}', ignore_errors = true)`;
   const [ours, theirs] = [[], []];
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 5; round++) {
     theirs.push(await timeProcess([process.execPath, '-e', bare, read]));
     ours.push(await timeProcess(hpcnb('query', totals, file, '--set', `timezone=${ZONE}`), { stdout: answer }));
   }

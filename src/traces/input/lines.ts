@@ -6,7 +6,7 @@ import { constants, createGunzip, gunzipSync } from 'node:zlib';
 import type { Runner } from '../../engine/runner';
 import { GZIP } from './names';
 
-const MAX_LINE_BYTES = 2_000_000;
+export const MAX_LINE_BYTES = 2_000_000;
 const CHUNK_BYTES = 1 << 20;
 export const [LF, CR] = [10, 13];
 

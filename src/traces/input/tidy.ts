@@ -7,7 +7,7 @@ import { fileStamp } from '../../engine/fileStamp';
 import { writeWhole } from '../../engine/replaceFile';
 import type { Runner } from '../../engine/runner';
 import { textFileList } from '../../engine/sql';
-import { blocksOf, byteLines, CR, decoded } from './lines';
+import { blocksOf, byteLines, CR, decoded, MAX_LINE_BYTES } from './lines';
 
 /*
  * DuckDB reads only UTF-8 with one kind of line end, and its error would end the transaction of a load. So a file is
@@ -51,10 +51,13 @@ async function* tidyBlocks(blocks: AsyncIterable<Buffer>): AsyncGenerator<Buffer
     yield isTidy(block, false) ? Buffer.from(block) : byteLines(block).map(tidyLine).join('');
 }
 
+/** Buffers this small are used again, where DuckDB's usual ones each take new memory from the system. */
+const BUFFER_BYTES = 2 * MAX_LINE_BYTES;
+
 /** SQL that reads a tidy file as a table with the one column `line`. Only with a sample does DuckDB plan for its size. */
 export function readLines(path: string, skip = 0): string {
   return `read_csv(${textFileList([path])}, columns = {line: 'VARCHAR'}, skip = ${skip}, header = false, sample_size = 1,
-  delim = '', quote = '', escape = '', hive_partitioning = false)`;
+  delim = '', quote = '', escape = '', hive_partitioning = false, buffer_size = ${BUFFER_BYTES})`;
 }
 
 /** SQL that reads any text file as the table `(line, number)`. */

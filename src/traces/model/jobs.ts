@@ -68,11 +68,12 @@ async function numberRuns(db: Runner): Promise<void> {
   const holds = async (test: string): Promise<boolean> =>
     (await db.row<{ holds: boolean }>(`SELECT ${test} AS holds FROM hpcnb.runs`)).holds;
   if ((await holds('count(run_id) = count(*)')) && (await holds('count(DISTINCT run_id) = count(*)'))) return;
-  // An update is several times quicker in the table's own order.
+  // A window that sorts would hold every key twice. An update is several times quicker in the table's own order.
   await db.define(`CREATE TABLE hpcnb.numbers AS
-SELECT rowid AS hpcnb_row,
-  row_number() OVER (ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state, hpcnb_key, rowid)::INTEGER AS hpcnb_number
-FROM hpcnb.runs ORDER BY hpcnb_row`);
+SELECT hpcnb_row, row_number() OVER ()::INTEGER AS hpcnb_number FROM (
+  SELECT rowid AS hpcnb_row FROM hpcnb.runs
+  ORDER BY length(job_id), job_id, submit_time, start_time, host_list, end_time, cores, state, hpcnb_key, rowid)
+ORDER BY hpcnb_row`);
   await db.define('UPDATE hpcnb.runs SET run_id = hpcnb_number FROM hpcnb.numbers WHERE runs.rowid = hpcnb_row');
   await db.run('DROP TABLE hpcnb.numbers');
 }
