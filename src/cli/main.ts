@@ -84,7 +84,8 @@ async function main(signal: AbortSignal): Promise<void> {
     Math.max(4, 1 + (limits.threads || Math.min(MODEST_THREADS, availableParallelism()))),
   );
   let opened: Database | undefined;
-  const database = async (): Promise<Database> => (opened ??= await Database.open(limits, command.load));
+  const database = async (): Promise<Database> =>
+    (opened ??= await Database.open(limits, () => Promise.all([command.load(), import('../notebook/session')])));
   try {
     if (!command.opensLater) await database();
     await (await command.load()).main({ ...options, operands, database, signal });

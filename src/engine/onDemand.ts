@@ -27,14 +27,25 @@ const MISSING = /^Table with name (\w+) does not exist/;
  */
 export class OnDemandTables {
   private tables: readonly OnDemandTable[] = [];
+  /** One `create` can make several tables. */
+  private readonly called = new Set<OnDemandTable['create']>();
 
   replace(tables: readonly OnDemandTable[]): void {
     this.tables = tables;
+    this.called.clear();
   }
 
   /** For completion, since the catalog has only those that were used. */
   get offered(): (Offer & { name: string })[] {
     return this.tables.flatMap(({ name, offer }) => (offer ? { name, ...offer } : []));
+  }
+
+  /** Makes the tables that our own SQL names as `hpcnb.NAME` and that were never made, to spare it a failure for each. */
+  async prepare(db: Runner, sql: string): Promise<void> {
+    for (const [, name] of sql.matchAll(/\b(?:FROM|JOIN) hpcnb\.(\w+)/g)) {
+      const table = this.tables.find((each) => each.name === name);
+      if (table && !this.called.has(table.create)) await this.make(db, table);
+    }
   }
 
   /** Calls `execute`, and again after making each table that it lacks. */
@@ -48,8 +59,13 @@ export class OnDemandTables {
         // Of several statements, the earlier ones have run, and must not run twice.
         if (!table || made.has(table) || splitStatements(sql).length > 1) throw error;
         made.add(table);
-        await table.create(db);
+        await this.make(db, table);
       }
     }
+  }
+
+  private make(db: Runner, table: OnDemandTable): Promise<void> {
+    this.called.add(table.create);
+    return table.create(db);
   }
 }

@@ -15,5 +15,10 @@ export function derivedView(name: string, offer: Offer, query: Query): OnDemandT
 
 /** Rows that several such views read as `hpcnb.NAME`, computed once. */
 export function workTable(name: string, query: Query): OnDemandTable {
-  return { name, create: async (db) => db.run(`CREATE TABLE hpcnb.${name} AS\n${await query(db)}`) };
+  const create = async (db: Runner): Promise<void> => {
+    const sql = await query(db);
+    await db.database.onDemand.prepare(db, sql);
+    await db.run(`CREATE TABLE hpcnb.${name} AS\n${sql}`);
+  };
+  return { name, create };
 }

@@ -76,7 +76,7 @@ async function generated() {
 
 async function race(commands) {
   const runs = commands.map(() => []);
-  for (let round = 0; round < 5; round++)
+  for (let round = 0; round < 9; round++)
     for (const [index, command] of commands.entries()) runs[index].push(await timeProcess(command));
   return runs.map((each) => ({
     seconds: median(each.map(({ seconds }) => seconds)),

@@ -25,7 +25,7 @@ export async function summary(days, target) {
   };
   const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
   await warm(trace);
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 9; round++) {
     for (const [name, command] of Object.entries(commands)) times[name].push((await timeProcess(command)).seconds);
   }
   for (const [name, seconds] of Object.entries(times)) console.log(`  ${name}: ${median(seconds).toFixed(2)} s`);

@@ -6,6 +6,7 @@ import { readFiles } from '../../../engine/sql';
 import { storeFolder } from '../../../engine/stored';
 import type { Input } from '../../format';
 import { detail, lastOf } from '../sql';
+import { ATTEMPT_PROPERTY } from './events';
 import { gapsIn } from './files';
 import type { Depth } from './needs';
 import { DOUBTFUL_EVENT, withDoubtfulTasks } from './numbers';
@@ -107,7 +108,7 @@ async function parseAll(db: Runner, outcomes: Outcome[], depth: Depth): Promise<
 
 function summary(parsed: string): string {
   const properties = detail('STRUCT(name VARCHAR, value VARCHAR)[]', 'Spark Properties');
-  const attempt = `[p.value FOR p IN ${properties} IF p.name = 'spark.app.attempt.id'][1]`;
+  const attempt = `[p.value FOR p IN ${properties} IF p.name = '${ATTEMPT_PROPERTY}'][1]`;
   return `SELECT *, log IN (SELECT log FROM hpcnb.spark_log_events WHERE ${DOUBTFUL_EVENT}) AS doubtful
   FROM (SELECT log, count(*) AS events, max(position) AS lastPosition FROM (${parsed}) GROUP BY log)
   JOIN (

@@ -15,16 +15,17 @@ import {
 import type { Depth } from './needs';
 
 const SUCCESS = `'{"Reason":"Success"}'`;
+export const ATTEMPT_PROPERTY = 'spark.app.attempt.id';
 const DATABRICKS_START = 'DBCEventLoggingListenerMetadata';
 
-function keptValue(key: string): string {
+function keptValue(key: string, whole: boolean): string {
   const column = identifier(key);
   const entries = `map_entries(json_transform(${column}, '"MAP(VARCHAR, VARCHAR)"'))`;
-  const properties = (list: string): string =>
-    `list_transform(${list}, lambda p: {name: p.key, value: ${maskedProperty('p.key', 'p.value')}})`;
-  if (key === 'Spark Properties') return properties(entries);
-  if (key === 'System Properties')
-    return `[{name: p.key, value: p.value} FOR p IN ${entries} IF p.key IN ${textList(SYSTEM_PROPERTIES)}]`;
+  const masked = `list_transform(${entries}, lambda p: {name: p.key, value: ${maskedProperty('p.key', 'p.value')}})`;
+  const only = (names: string[]): string =>
+    `[{name: p.key, value: p.value} FOR p IN ${entries} IF p.key IN ${textList(names)}]`;
+  if (key === 'Spark Properties') return whole ? masked : only([ATTEMPT_PROPERTY]);
+  if (key === 'System Properties') return only(SYSTEM_PROPERTIES);
   if (key === 'Classpath Entries') return `json_keys(${column})`;
   return NARROWED[key] ? `json_transform(${column}, ${literal(JSON.stringify(NARROWED[key]))})` : column;
 }
@@ -63,7 +64,8 @@ export function eventsQuery(options: string, depth: Depth): string {
     sparkPlanInfo: 'JSON',
   };
   const details = kept.map(
-    ([kind, keys]) => `WHEN '${kind}' THEN json_object(${keys.map((key) => `'${key}', ${keptValue(key)}`).join(', ')})`,
+    ([kind, keys]) =>
+      `WHEN '${kind}' THEN json_object(${keys.map((key) => `'${key}', ${keptValue(key, whole)}`).join(', ')})`,
   );
   const reason = whole ? '"Task End Reason"' : `${SUCCESS}::JSON`;
   const select = [
