@@ -16,7 +16,7 @@ export interface OnDemandTable {
   /** A table that only serves others has none. */
   offer?: Offer | undefined;
   /** Its SQL may name other such tables. */
-  create(db: Runner): Promise<void>;
+  create: (db: Runner) => Promise<void>;
 }
 
 const MISSING = /^Table with name (\w+) does not exist/;
