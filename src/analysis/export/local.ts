@@ -22,8 +22,6 @@ export interface PartsJob {
 }
 
 const MOST_SLICE_ROWS = 2_000_000;
-/** Regrouping holds nothing but the rows that it sorts, so it can take more of them. */
-const SLICES_IN_BATCH = 1.5;
 
 /** The rows of samples that go into one part. It fixes the parts, so only an export with the same can resume. */
 export function sliceBudget(db: Runner, layout: Layout): number {
@@ -48,7 +46,7 @@ export async function writePartsLocally(db: Runner, job: PartsJob, budget: numbe
 
     const writer = await PartWriter.create(db, job.layout, job.join, join(scratch, 'holders'));
     await Workers.use(db, async (workers) => {
-      const regrouping = new Regrouping(db, workers, scratch, Math.ceil(budget * SLICES_IN_BATCH));
+      const regrouping = new Regrouping(db, workers, scratch, budget);
       const readings = direct ?? (await regrouping.run(files, contents, wanted, lookUpBucket(job.join)));
       await workers.each('Writing the joined rows', [...wanted.entries()], (own, [place, slice]) =>
         // A slice that no job's buckets reach has no samples left after regrouping.

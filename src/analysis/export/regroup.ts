@@ -25,7 +25,7 @@ interface Batch {
 }
 
 /** How many shards a full batch is cut into. More would make them too small to write and open cheaply. */
-const FAN_OUT = 96;
+const FAN_OUT = 64;
 /** Another pass costs about as much as reading the shards this many times. */
 const PASS_COST = 6;
 /** The order of the export, and so of the slices. A node's number is quicker to compare than its name. */
