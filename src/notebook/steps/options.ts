@@ -5,7 +5,19 @@ import type { HpcPackOptions } from '../../traces/hpcPack/tables';
 import type { LoadOptions } from '../../traces/load';
 import type { SchedulingOptions } from '../../traces/monitors/tables';
 import { LOAD_OPTIONS, PER_PATH } from './loadReaders';
-import { amount, instant, isMap, listOf, oneOf, OptionError, readOptions, refuse, text, type Read, type Reader } from './readers';
+import {
+  amount,
+  instant,
+  isMap,
+  listOf,
+  oneOf,
+  OptionError,
+  readOptions,
+  refuse,
+  text,
+  type Read,
+  type Reader,
+} from './readers';
 
 /** A map, or as on the command line, `spark.a=1 spark.b=2`. */
 const sparkProperties: Reader<Record<string, string>> = (value, path) => {
