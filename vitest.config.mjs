@@ -10,7 +10,8 @@ export default defineConfig({
   test: {
     projects: [
       // By default one core is left free, which on a machine with two would halve the speed.
-      project('unit', { maxWorkers: '100%' }),
+      // Files share their processes, which saves a sixth of the time, so each has to undo what it changes there.
+      project('unit', { maxWorkers: '100%', isolate: false }),
       // One workbench at a time: each keeps two cores busy, and packaging writes into dist.
       ...['ui', 'long'].map((name) =>
         project(name, { fileParallelism: false, expect: { poll: { timeout: 60_000, interval: 200 } } }),

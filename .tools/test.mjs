@@ -1,3 +1,5 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { ensurePrometheus } from './prometheus.mjs';
 import { node } from './run.mjs';
 import { installAndBuild } from './setup.mjs';
@@ -66,9 +68,15 @@ if (only && !Object.hasOwn(stages, only)) {
 
 installAndBuild();
 const results = [];
-// With `long`, a run on two cores would take about a quarter of an hour.
-const usual = Object.keys(stages).filter((name) => name !== 'long');
-for (const name of only ? [only] : usual) results.push(await runStage(name, args));
+if (only) results.push(await runStage(only, args));
+else {
+  // If this fails, the stage that needs the program tries again, and fails in its turn.
+  const fetched = once(fork(new URL('fetch.mjs', import.meta.url)), 'exit');
+  for (const name of ['lint', 'types']) results.push(await runStage(name, []));
+  await fetched;
+  // With `long`, a run on two cores would take over a quarter of an hour.
+  for (const name of ['unit', 'host', 'ui', 'install']) results.push(await runStage(name, []));
+}
 
 console.log();
 for (const { name, outcome, seconds } of results) console.log(`${name.padEnd(8)} ${outcome} (${seconds} s)`);

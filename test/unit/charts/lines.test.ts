@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { itemsOf, layOut, openCharts, quantity, rowsSent, time } from '../../support/charts';
+import { inTimeZone } from '../../support/timeZone';
 
 // Nothing may follow the viewer's zone.
-process.env.TZ = 'Asia/Kathmandu';
+inTimeZone('Asia/Kathmandu');
 
 const START = Date.UTC(2022, 0, 1);
 const tick = (i) => START + i * 30_000;

@@ -6,9 +6,10 @@ import { STYLE } from '../../../src/charts/spec/style';
 import { SIGNALS } from '../../../src/protocol/chart';
 import { marksOf } from '../../../src/webviews/chart/scene';
 import { layOut, openCharts, quantity, rowsSent, time } from '../../support/charts';
+import { inTimeZone } from '../../support/timeZone';
 
 // The reference is Vega in its local zone.
-process.env.TZ = 'UTC';
+inTimeZone('UTC');
 
 /** Just too many rows to be sent as they are: over New Year and a leap day, with missing and repeated values. */
 const ROWS = 5200;
