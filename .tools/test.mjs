@@ -68,14 +68,13 @@ if (only && !Object.hasOwn(stages, only)) {
 
 installAndBuild();
 const results = [];
-if (only) results.push(await runStage(only, args));
-else {
-  // If this fails, the stage that needs the program tries again, and fails in its turn.
-  const fetched = once(fork(new URL('fetch.mjs', import.meta.url)), 'exit');
-  for (const name of ['lint', 'types']) results.push(await runStage(name, []));
-  await fetched;
-  // With `long`, a run on two cores would take over a quarter of an hour.
-  for (const name of ['unit', 'host', 'ui', 'install']) results.push(await runStage(name, []));
+// If this fails, the stage that needs the program tries again, and fails in its turn.
+const fetched = only ? undefined : once(fork(new URL('fetch.mjs', import.meta.url)), 'exit');
+// With `long`, a run on two cores would take over a quarter of an hour.
+const usual = Object.keys(stages).filter((name) => name !== 'long');
+for (const name of only ? [only] : usual) {
+  if (!['lint', 'types'].includes(name)) await fetched;
+  results.push(await runStage(name, args));
 }
 
 console.log();
